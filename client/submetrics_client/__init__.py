@@ -1,0 +1,7 @@
+"""The hook, and all that it shares with the daemon and the command.
+
+This is the hot path: standard library only, Python 3.9, and no import that an event does not need.
+`typing`, `dataclasses`, `pathlib` and `logging` would each add half of Python's start-up time.
+"""
+
+__version__ = "0.1.0"

@@ -1,0 +1,30 @@
+"""State that can be rebuilt: damage is a miss, and a failed save is no fault."""
+
+from __future__ import annotations
+
+import zlib
+
+from . import files, values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .values import Json
+
+FORMAT = b"1"  # raise it when what a cache holds changes its shape
+
+
+def load(path: str) -> Json:
+    seal, _, body = files.read(path).partition(b"\n")
+    return values.parse(body) if seal == _seal(body) else {}
+
+
+def save(path: str, state: Json) -> None:
+    body = values.encode(state)
+    try:
+        files.replace(path, _seal(body) + b"\n" + body)
+    except OSError:
+        return
+
+
+def _seal(body: bytes) -> bytes:
+    return b"%s %08x" % (FORMAT, zlib.crc32(body))

@@ -1,0 +1,70 @@
+"""One subagent's files: its transcript, and the meta file beside it."""
+
+from __future__ import annotations
+
+import time
+
+from .. import files, values
+from .transcript import Transcript
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+
+FLUSH_WAIT_S = 0.6  # Claude Code writes rows a little after the event that they belong to
+POLL_S = 0.02
+
+
+class Agent:
+    def __init__(self, agent_id: str, path: str | None) -> None:
+        """`path` is the transcript's. Either file may be missing."""
+        self.id = agent_id
+        self.path = path or ""
+        self.meta_path = self.path and self.path.removesuffix(".jsonl") + ".meta.json"
+        self.meta: Json = {}
+        self.read_meta()
+        is_fork = self.meta.get("isFork") or self.meta.get("agentType") == "fork"
+        self.transcript = Transcript(path, self.tool_use_id if is_fork else None)
+
+    def read_meta(self) -> None:
+        self.meta = values.parse(files.read(self.meta_path)) or self.meta
+
+    @property
+    def tool_use_id(self) -> str | None:
+        return values.text(self.meta.get("toolUseId"))
+
+    @property
+    def parent_id(self) -> str | None:
+        return values.text(self.meta.get("parentAgentId"))
+
+    @property
+    def workflow_id(self) -> str | None:
+        above, _, run = self.path.rpartition("/")[0].rpartition("/")
+        return run if above.endswith("/subagents/workflows") else None
+
+    @property
+    def asked(self) -> Json:
+        """What the meta file keeps of the tool's input."""
+        names = {"description": "description", "subagent_type": "agentType", "model": "model"}
+        return {ours: self.meta[theirs] for ours, theirs in names.items() if values.text(self.meta.get(theirs))}
+
+    @property
+    def is_finished(self) -> bool:
+        return self.meta.get("finished") is True
+
+    @property
+    def gets_a_response(self) -> bool:
+        """Whether a `PostToolUse` with its totals may follow. Old releases do not say."""
+        shape = self.meta.get("requestShape")
+        return shape is None or (shape == "foreground" and self.tool_use_id is not None)
+
+    def read_to_ending(self, until: float) -> None:
+        """Read the transcript, waiting for its last rows until that time of day at the latest."""
+        until = min(until, time.time() + FLUSH_WAIT_S)
+        while True:
+            self.transcript.read()
+            if self.transcript.may_have_ended:  # if more of that response is coming, it comes at once
+                until = min(until, files.stat(self.path)[1] + FLUSH_WAIT_S)
+            if self.transcript.ending or not self.path or time.time() >= until:
+                return
+            time.sleep(POLL_S)

@@ -1,0 +1,34 @@
+"""Compaction requests, which are billed to a subagent but are not in its transcript."""
+
+from __future__ import annotations
+
+from .. import values
+from . import messages
+from .rows import Rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..usage import Share
+
+
+class Compactions:
+    def __init__(self, path: str | None) -> None:
+        self._rows = Rows(path)
+        self._shares: dict[str | None, list[Share]] = {}
+        self._senders: dict[str | None, tuple[str | None, object]] = {}  # row uuid: agent and model
+
+    def of(self, agent_id: str) -> list[Share]:
+        return self._shares.get(agent_id, [])
+
+    def read(self) -> None:
+        for raw in self._rows:
+            row = values.parse(raw)
+            call = values.mapping(row.get("attachment"))
+            sent, came = values.mapping(call.get("sent")), values.mapping(call.get("came"))
+            runs = values.mappings(values.mapping(sent.get("from")).get("runs"))
+            # The reply names no agent: its chain of parents leads back to the request that does.
+            sender = self._senders.get(values.text(row.get("parentUuid")) or "", (None, None))
+            if sent:
+                sender = (values.text(runs[0].get("agentId")) if runs else None, sent.get("model"))
+            self._senders[values.text(row.get("uuid"))] = sender
+            self._shares.setdefault(sender[0], []).extend(messages.shares_of(came.get("usage"), sender[1]))

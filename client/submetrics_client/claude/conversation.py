@@ -1,0 +1,77 @@
+"""What the main transcript says about how subagents came to be started."""
+
+from __future__ import annotations
+
+from .. import cache, files, values
+from . import messages
+from .rows import Rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+
+TASK_KEYS = ("agentId", "taskId", "runId", "backgroundTaskId")
+WORTH_SAVING_BYTES = 128 * 1024
+TABLES = ("dispatches", "launches", "notifications")
+
+
+class Conversation:
+    """Read once: a main transcript can be huge, so the findings are cached between hooks."""
+
+    def __init__(self, path: str | None, cache_path: str | None) -> None:
+        saved = cache.load(cache_path) if cache_path else {}
+        if not path or saved.get("path") != path or saved["position"] > files.stat(path)[0]:
+            saved = {}
+        self._cache_path = cache_path
+        self._rows = Rows(path, saved.get("position", 0))
+        self._skill: str | None = saved.get("skill")
+        self._response = b""
+        self.dispatches: dict[str, Json] = saved.get("dispatches", {})  # by tool use: what was asked, and where
+        self.launches: dict[str, Json] = saved.get("launches", {})  # by task: its tool use, prompt and skill
+        self.notifications: dict[str, str] = saved.get("notifications", {})  # by prompt: the task that ended
+
+    def read(self) -> None:
+        start = self._rows.position
+        for raw in self._rows:
+            if b'"assistant"' in raw and b'"toolUseResult"' not in raw:
+                self._response = raw
+                if b'"Agent"' in raw or b'"Task"' in raw:
+                    self._take_dispatches(values.parse(raw))
+            elif b'"task-notification"' in raw or _may_name_a_task(raw):
+                self._take_prompt(values.parse(raw))
+        if self._cache_path and self._rows.position - start >= WORTH_SAVING_BYTES:
+            place = {"path": self._rows.path, "position": self._rows.position, "skill": self._active_skill()}
+            cache.save(self._cache_path, {**place, **{name: getattr(self, name) for name in TABLES}})
+
+    def _active_skill(self) -> str | None:
+        row, self._response = values.parse(self._response), b""
+        if row.get("type") == "assistant":
+            self._skill = values.text(row.get("attributionSkill"))
+        return self._skill
+
+    def _take_dispatches(self, row: Json) -> None:
+        for use in messages.blocks(row, "tool_use"):
+            if use.get("name") in ("Agent", "Task"):
+                asked = {**values.mapping(use.get("input")), "cwd": row.get("cwd"), "skill": self._active_skill()}
+                kept = ("description", "subagent_type", "model", "cwd", "skill")
+                self.dispatches[str(use.get("id"))] = {name: values.text(asked[name]) for name in kept if asked.get(name)}
+
+    def _take_prompt(self, row: Json) -> None:
+        if row.get("type") != "user":
+            return
+        prompt = values.text(row.get("promptId"))
+        if prompt and values.mapping(row.get("origin")).get("kind") == "task-notification":
+            words = messages.text_of(values.mapping(row.get("message")).get("content"))
+            self.notifications.setdefault(prompt, words.partition("<task-id>")[2].partition("<")[0])
+        result = values.mapping(row.get("toolUseResult"))
+        for block in messages.blocks(row, "tool_result")[:1]:
+            launch = {"tool_use": values.text(block.get("tool_use_id")), "prompt": prompt, "skill": self._active_skill()}
+            if result.get("status") == "completed":
+                launch["status"] = "completed"
+            for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):
+                self.launches.setdefault(task, launch)
+
+
+def _may_name_a_task(raw: bytes) -> bool:
+    start = raw.find(b'"toolUseResult"')
+    return start >= 0 and raw.find(b'Id"', start, raw.rfind(b'"sessionId"', start)) >= 0

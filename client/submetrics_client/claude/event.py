@@ -1,0 +1,49 @@
+"""The event that a hook gets on its standard input."""
+
+from __future__ import annotations
+
+from .. import values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+
+AGENT_TOOLS = ("Agent", "Task")
+
+
+class Event:
+    """A field of the wrong type counts as absent, and is named in `faults`."""
+
+    def __init__(self, data: bytes) -> None:
+        fields = values.parse(data)
+        self.faults = [] if fields else [f"the event is not a JSON object with fields ({len(data)} bytes)"]
+        self.name = self._text(fields, "hook_event_name")
+        self.session_id = self._text(fields, "session_id") or "unknown"
+        self.transcript_path = self._text(fields, "transcript_path")
+        self.cwd = self._text(fields, "cwd")
+        self.prompt_id = self._text(fields, "prompt_id")
+        self.cause = self._text(fields, "source") or self._text(fields, "reason")  # of a session's start or end
+        # In a tool's event these name the subagent that called the tool.
+        self.agent_id = self._text(fields, "agent_id")
+        self.agent_type = self._text(fields, "agent_type")
+        self.agent_transcript_path = self._text(fields, "agent_transcript_path")
+
+        self.tool_name = self._text(fields, "tool_name")
+        self.tool_use_id = self._text(fields, "tool_use_id")
+        self.tool_response: object = fields.get("tool_response")
+        self.is_interrupt = fields.get("is_interrupt") is True
+        tool_input = fields.get("tool_input", {})
+        if not isinstance(tool_input, dict):
+            self.faults.append("the event's tool_input is not an object")
+        asked = {name: self._text(values.mapping(tool_input), name) for name in ("description", "subagent_type", "model")}
+        self.asked: Json = {name: value for name, value in asked.items() if value}
+        self.running = {values.text(task.get("id")) for task in values.mappings(fields.get("background_tasks"))}
+
+    def _text(self, fields: Json, name: str) -> str | None:
+        value = fields.get(name)
+        if value is not None and not isinstance(value, str):
+            self.faults.append(f"the event's {name} is not a string")
+        elif value and name.endswith("_path") and "\0" in value:
+            self.faults.append(f"the event's {name} is not a path")
+            return None
+        return values.text(value)

@@ -1,0 +1,88 @@
+"""One session's files: the main transcript, and the folder of subagents beside it."""
+
+from __future__ import annotations
+
+import os
+
+from .. import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .agent import Agent
+    from .compactions import Compactions
+    from .conversation import Conversation
+
+HELPERS = ("aprompt_suggestion-", "acompact-", "aside_question-")  # Claude Code's own, not calls
+
+
+class Session:
+    """The readers are imported on first use, because most events find nothing to read."""
+
+    def __init__(self, session_id: str, path: str | None, state: str | None = None) -> None:
+        """`path` is the main transcript's, and `state` a folder in which to cache what it says."""
+        self.id = session_id
+        self.path = path
+        self.folder = path and os.path.join(path.removesuffix(".jsonl"), "subagents")
+        self._state = state
+        self._conversation: Conversation | None = None
+        self._compactions: Compactions | None = None
+        self._openings: dict[str, Agent] = {}
+
+    def transcripts(self) -> dict[str, str]:
+        """The transcript's path for each subagent that has one or has a meta file."""
+        if not self.folder:
+            return {}
+        workflows = f"{self.folder}/workflows"
+        found = {}
+        for folder in (self.folder, *(f"{workflows}/{run}" for run in files.names(workflows))):
+            for name in files.names(folder):
+                if name.startswith("agent-") and name.endswith((".jsonl", ".meta.json")):
+                    agent_id = name[6:].removesuffix(".jsonl").removesuffix(".meta.json")
+                    if agent_id not in found and not agent_id.startswith(HELPERS):
+                        found[agent_id] = f"{folder}/agent-{agent_id}.jsonl"
+        return found
+
+    def agent(self, agent_id: str, path: str | None = None) -> Agent:
+        from .agent import Agent
+
+        if not (path and _has_files(path)) and self.folder and "/" not in agent_id:
+            usual = f"{self.folder}/agent-{agent_id}.jsonl"
+            path = usual if _has_files(usual) else self.transcripts().get(agent_id, path or usual)
+        return Agent(agent_id, path)
+
+    def agent_started_by(self, tool_use_id: str | None) -> Agent | None:
+        if not tool_use_id:
+            return None
+        for agent_id, path in self.transcripts().items():
+            if tool_use_id.encode() in files.read(path.removesuffix(".jsonl") + ".meta.json"):
+                agent = self.agent(agent_id, path)
+                if agent.tool_use_id == tool_use_id:
+                    return agent
+        return None
+
+    def opening(self, agent_id: str) -> Agent:
+        """A subagent with only the start of its transcript read."""
+        if agent_id not in self._openings:
+            agent = self.agent(agent_id)
+            agent.transcript.read(opening_only=True)
+            self._openings[agent_id] = agent
+        return self._openings[agent_id]
+
+    def conversation(self) -> Conversation:
+        from .conversation import Conversation
+
+        self._conversation = self._conversation or Conversation(self.path, self._state and f"{self._state}/conversation")
+        self._conversation.read()
+        return self._conversation
+
+    def compactions(self) -> Compactions:
+        from .compactions import Compactions
+
+        path = self.folder and f"{self.folder}/model-calls/calls.jsonl.record"
+        self._compactions = self._compactions or Compactions(path)
+        self._compactions.read()
+        return self._compactions
+
+
+def _has_files(path: str) -> bool:
+    return os.path.exists(path) or os.path.exists(path.removesuffix(".jsonl") + ".meta.json")

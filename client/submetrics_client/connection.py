@@ -1,0 +1,55 @@
+"""One request to the daemon, and its reply."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .places import Places
+    from .values import Json
+
+PROTOCOL = 1
+MAX_SOCKET_PATH = 103  # bytes, on macOS; Linux allows four more
+
+
+def ask(places: Places, request: Json, timeout: float) -> Json:
+    """The daemon's reply; empty when none came within `timeout` seconds."""
+    if not os.path.exists(places.socket):
+        return {}
+    import socket  # a quarter of the hook's time, so only when there is someone to talk to
+
+    deadline = time.monotonic() + timeout
+    reply = b""
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(max(timeout, 0.001))
+            reach(places.socket, connection.connect)
+            connection.sendall(values.encode({"v": PROTOCOL, **request}) + b"\n")
+            while not reply.endswith(b"\n") and (left := deadline - time.monotonic()) > 0:
+                connection.settimeout(left)
+                if not (received := connection.recv(1 << 16)):
+                    break
+                reply += received
+    except OSError:
+        return {}
+    return values.parse(reply)
+
+
+def reach(path: str, bind_or_connect: Callable[[str], None]) -> None:
+    """Use a socket path of any length: a long one is given relative to its folder."""
+    if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
+        bind_or_connect(path)
+        return
+    here = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(os.path.dirname(path))
+        bind_or_connect(os.path.basename(path))
+    finally:
+        os.fchdir(here)
+        os.close(here)

@@ -1,0 +1,61 @@
+"""Small private files that may be missing, and that others read while we write."""
+
+from __future__ import annotations
+
+import os
+
+
+def read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def stat(path: str) -> tuple[int, float]:
+    """The size and the time of last change; zeros for a missing file."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return 0, 0.0
+    return found.st_size, found.st_mtime
+
+
+def make_folder(path: str) -> None:
+    """Unlike `os.makedirs`, keep the parents that this makes private too."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    """Open a file for its owner alone, making it and its folder if need be."""
+    make_folder(os.path.dirname(path))
+    return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def replace(path: str, data: bytes) -> None:
+    """Write a file so that no reader sees half of it."""
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "wb", opener=open_private) as file:
+            file.write(data)
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+
+
+def remove(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        return

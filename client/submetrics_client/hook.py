@@ -1,0 +1,135 @@
+"""The hook: one event in, records out, and never a word or an exit code that Claude Code would notice."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+
+from . import connection, owners, spool, troubles
+from .claude.event import AGENT_TOOLS, Event
+from .claude.session import Session
+from .delivery import deliver
+from .places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .values import Json
+
+PATIENCE_S = 2.0  # for the daemon, the lock and a sweep together
+SESSION_END_PATIENCE_S = 1.0  # Claude Code kills that hook after 1.5 s
+LIMIT_S = 5  # for what has no timeout of its own, such as a read from a hung disk
+
+
+class OverdueError(BaseException):
+    """Not an `Exception`, so that nothing on the way up takes it for its own."""
+
+
+def main() -> None:
+    places = Places()
+    try:
+        signal.signal(signal.SIGALRM, _give_up)
+        signal.alarm(LIMIT_S)
+        event = Event(sys.stdin.buffer.read())
+        try:
+            Hook(places, event).run()
+        finally:
+            for fault in event.faults:
+                troubles.note(places, fault)
+    except (Exception, OverdueError) as error:
+        troubles.note(places, f"the hook stopped early: {type(error).__name__}: {error}")
+    finally:
+        os._exit(0)  # every file is closed, and tidying the interpreter would take a tenth of our time
+
+
+def _give_up(*_: object) -> None:
+    signal.alarm(1)  # noting the trouble may hang too
+    raise OverdueError(f"not done after {LIMIT_S} s")
+
+
+class Hook:
+    def __init__(self, places: Places, event: Event) -> None:
+        self.places = places
+        self.event = event
+        self.session = Session(event.session_id, event.transcript_path, places.session(event.session_id))
+        self.deadline = time.monotonic() + (SESSION_END_PATIENCE_S if event.name == "SessionEnd" else PATIENCE_S)
+        self.has_sent = False
+
+    def run(self) -> None:
+        handlers = {
+            "SessionStart": self.start_session,
+            "SubagentStop": self.log_ending,
+            "PostToolUse": self.log_ending,
+            "PostToolUseFailure": self.log_ending,
+            "Stop": self.end_turn,
+            "SessionEnd": self.end_session,
+        }
+        if self.event.name not in handlers:
+            self.event.faults = self.event.faults or [f"unknown event: {self.event.name}"]
+            return
+        handlers[self.event.name]()
+        if not self.has_sent and spool.waiting(self.places):  # any commit takes the spool along
+            self.deadline = min(self.deadline, time.monotonic() + 0.3)
+            self.send([])
+
+    def send(self, records: list[Json]) -> None:
+        self.has_sent = True
+        deliver(self.places, records, self.deadline)
+
+    def claim(self, *, is_start: bool = False) -> None:
+        if not self.session.path:
+            return
+        try:
+            if owners.claim(self.places, self.session, is_start=is_start):
+                connection.ask(self.places, {"op": "watch"}, 0.1)
+        except OSError as error:
+            self.event.faults.append(f"could not note the open session: {error}")
+
+    def start_session(self) -> None:
+        from .checkpoint import Checkpoint
+        from .recovery import recover
+
+        is_start = self.event.cause in ("startup", "resume", "clear")  # not `compact`: subagents run through that
+        if is_start:  # before the claim, which would hide that a resumed session had been killed
+            try:
+                recover(self.places, self.send, self.deadline)
+            except OSError as error:
+                self.event.faults.append(f"could not close an earlier session: {error}")
+        self.claim(is_start=self.event.cause == "startup")
+        if self.event.cause in ("startup", "clear") and not self.session.transcripts():
+            checkpoint = Checkpoint.load(self.places, self.session.id)
+            checkpoint.catch_up_with(self.places.log, skip=True)
+            checkpoint.save()
+
+    def log_ending(self) -> None:
+        from . import endings
+
+        self.claim()
+        if self.event.name == "SubagentStop":
+            records = endings.stopped(self.session, self.event)
+        elif self.event.tool_name not in AGENT_TOOLS:
+            self.event.faults.append(f"unknown tool: {self.event.tool_name}")
+            return
+        elif self.event.name == "PostToolUse":
+            records = endings.returned(self.session, self.event)
+        else:
+            records = endings.failed(self.session, self.event)
+        if records:
+            self.send(records)
+
+    def end_turn(self) -> None:
+        self.claim()
+        if self.session.folder and os.path.isdir(self.session.folder):
+            from .sweep import sweep
+
+            sweep(self.places, self.session, self.send, self.deadline, running=self.event.running)
+
+    def end_session(self) -> None:
+        from .recovery import close
+
+        if self.event.cause in ("clear", "resume"):  # the process goes on, and so may its subagents
+            self.end_turn()
+            return
+        owners.release(self.places, self.session)
+        close(self.places, owners.Owners(self.places.session(self.session.id)), self.send, self.deadline)

@@ -1,0 +1,78 @@
+"""Which Claude Code processes have a session open. Each has a small file in the session's state."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import files, values
+from .claude import process
+from .claude.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .places import Places
+    from .values import Json
+
+SILENT_S = 24 * 3600  # an owner that we cannot see is given up after this long without activity
+
+
+def claim(places: Places, session: Session, *, is_start: bool = False) -> bool:
+    """Note that this hook's Claude Code has the session open. Return whether that is news."""
+    path = _own_path(places, session)
+    if not is_start and os.path.exists(path):
+        return False
+    # A process first seen in mid-session may own subagents of any age.
+    _write(path, session, {"since": time.time() if is_start else 0})
+    return True
+
+
+def release(places: Places, session: Session) -> None:
+    _write(_own_path(places, session), session, {"ended": True})
+
+
+def _own_path(places: Places, session: Session) -> str:
+    return f"{places.session(session.id)}/{process.own_pid() or 'unknown'}.owner"
+
+
+def _write(path: str, session: Session, facts: Json) -> None:
+    identity = process.identify(process.own_pid() or process.registered().get(session.id))
+    files.replace(path, values.encode({"session": session.id, "transcript": session.path, **identity, **facts}))
+
+
+class Owners:
+    """The owners of one session, as its state folder has them now."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.session: Session | None = None
+        self.live: list[Json] = []
+        self.gone: list[str] = []  # paths
+        for path in (f"{folder}/{name}" for name in files.names(folder) if name.endswith(".owner")):
+            owner = values.parse(files.read(path))
+            session_id = values.text(owner.get("session"))
+            if session_id:
+                self.session = Session(session_id, values.text(owner.get("transcript")), folder)
+            if self.session and session_id and _is_live(owner, path, self.session):
+                self.live.append(owner)
+            else:
+                self.gone.append(path)
+
+    @property
+    def over_before(self) -> float:
+        """No live owner can be running a subagent that was last active before this time."""
+        return min((values.number(owner.get("since")) or 0 for owner in self.live), default=float("inf"))
+
+
+def all_owners(places: Places) -> list[Owners]:
+    return [Owners(f"{places.sessions}/{name}") for name in files.names(places.sessions)]
+
+
+def _is_live(owner: Json, path: str, session: Session) -> bool:
+    if owner.get("ended"):
+        return False
+    running = process.is_running(owner)
+    if running is not None:
+        return running
+    paths = (path, session.path or "", *session.transcripts().values())
+    return any(time.time() - files.stat(each)[1] < SILENT_S for each in paths)
