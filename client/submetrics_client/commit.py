@@ -11,6 +11,7 @@ from .parts import next_part
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import BinaryIO
 
     from .places import Places
     from .values import Json
@@ -47,16 +48,7 @@ def commit(
         batch = [*spooled.values(), *records]
         for each in {checkpoint_of(record["session"]) for record in batch}:
             each.catch_up(log)
-
-        held: dict[tuple[str, str], list[Json]] = {}
-        lines = []
-        for record in batch:
-            call = record["session"], record["agent_id"]
-            if call not in held:
-                held[call] = checkpoints[call[0]].lines(log, *call)
-            lines.append(line := next_part(record, held[call]))
-            if line:
-                held[call].append(line)
+        lines = _lines_for(batch, log, checkpoints)
         logfile.append(log, b"".join(encode(line) + b"\n" for line in lines if line))
         if sync:
             os.fsync(log.fileno())
@@ -69,3 +61,16 @@ def commit(
     for each in checkpoints.values():
         each.save()
     return lines[len(spooled) :]
+
+
+def _lines_for(records: list[Json], log: BinaryIO, checkpoints: dict[str, Checkpoint]) -> list[Json | None]:
+    held: dict[tuple[str, str], list[Json]] = {}
+    lines = []
+    for record in records:
+        session, agent = call = record["session"], record["agent_id"]
+        if call not in held:
+            held[call] = checkpoints[session].lines(log, session, agent)
+        lines.append(line := next_part(record, held[call]))
+        if line:
+            held[call].append(line)
+    return lines

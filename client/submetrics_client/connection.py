@@ -42,7 +42,7 @@ def ask(places: Places, request: Json, timeout: float) -> Json:
 
 
 def reach(path: str, bind_or_connect: Callable[[str], None]) -> None:
-    """Use a socket path of any length: a long one is given relative to its folder."""
+    """Use a socket path of any length: a long one is given relative to its folder. Not for threads."""
     if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
         bind_or_connect(path)
         return

@@ -11,6 +11,7 @@ from .record import record_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .claude.event import Event
+    from .claude.response import Response
     from .claude.session import Session
     from .values import Json
 
@@ -26,7 +27,7 @@ def stopped(session: Session, event: Event) -> list[Json]:
     agent.read_to_ending(_flushed_by(session, agent))
     if not agent.transcript.requests and agent.gets_a_response:
         return []
-    return [record_of(session, agent, agent.transcript.ending or "completed", event)]
+    return [_record(session, agent, agent.transcript.ending or "completed", event)]
 
 
 def returned(session: Session, event: Event) -> list[Json]:
@@ -38,12 +39,12 @@ def returned(session: Session, event: Event) -> list[Json]:
         if not agent or agent.meta:
             return []
         agent.transcript.read()  # a quick one can have stopped already, before it had a description
-        return [record_of(session, agent, agent.transcript.ending, event)] if agent.transcript.ending else []
+        return [_record(session, agent, agent.transcript.ending, event)] if agent.transcript.ending else []
 
     agent = agent or Agent(event.tool_use_id or os.urandom(8).hex(), None)
     will_end = response.status != "interrupted" and not response.is_remote
     agent.read_to_ending(_flushed_by(session, agent) if will_end else 0)
-    return [record_of(session, agent, agent.transcript.ending or response.status, event, response)]
+    return [_record(session, agent, agent.transcript.ending or response.status, event, response)]
 
 
 def failed(session: Session, event: Event) -> list[Json]:
@@ -52,7 +53,15 @@ def failed(session: Session, event: Event) -> list[Json]:
         return []
     agent.read_to_ending(_flushed_by(session, agent))
     status = "interrupted" if event.is_interrupt or agent.transcript.ending == "interrupted" else "failed"
-    return [record_of(session, agent, status, event)]
+    return [_record(session, agent, status, event)]
+
+
+def _record(session: Session, agent: Agent, status: str, event: Event, response: Response | None = None) -> Json:
+    if agent.transcript.size and not agent.transcript.has_beginning:
+        from .claude.pieces import join
+
+        session, agent = join(session, agent)
+    return record_of(session, agent, status, event, response)
 
 
 def _flushed_by(session: Session, agent: Agent) -> float:

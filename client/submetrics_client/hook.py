@@ -90,14 +90,14 @@ class Hook:
         from .checkpoint import Checkpoint
         from .recovery import recover
 
-        is_start = self.event.cause in ("startup", "resume", "clear")  # not `compact`: subagents run through that
+        is_start = self.event.cause != "compact"
         if is_start:  # before the claim, which would hide that a resumed session had been killed
             try:
                 recover(self.places, self.send, self.deadline)
             except OSError as error:
                 self.event.faults.append(f"could not close an earlier session: {error}")
         self.claim(is_start=self.event.cause == "startup")
-        if self.event.cause in ("startup", "clear") and not self.session.transcripts():
+        if self.event.cause in ("startup", "clear", "fork") and not self.session.transcripts():
             checkpoint = Checkpoint.load(self.places, self.session.id)
             checkpoint.catch_up_with(self.places.log, skip=True)
             checkpoint.save()

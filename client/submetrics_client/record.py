@@ -57,7 +57,7 @@ def record_of(
         "context_tokens": transcript.context_tokens if is_counted else reported,
         "accuracy": accuracy,
         "usage": entries,
-        "transcript_bytes": transcript.rows.size,
+        "transcript_bytes": transcript.size,
     }
 
 

@@ -54,7 +54,7 @@ def sweep(
             troubles.note(places, f"could not read a transcript: {error}")
             continue
         if record:
-            is_clean = False
+            is_clean = is_clean and record["session"] != session.id  # another's is never in our checkpoint
             records.append(record)
         if len(records) == BATCH:
             send(records)
@@ -75,6 +75,10 @@ def ended_record(session: Session, agent: Agent, over_before: float) -> Json | N
     changed = max(files.stat(agent.path)[1], files.stat(agent.meta_path)[1])
     is_over = changed < over_before
     agent.read_to_ending(changed + SETTLE_S if is_over or agent.is_finished else 0)
+    if agent.transcript.size and not (agent.transcript.has_beginning and (agent.transcript.ending or not is_over)):
+        from .claude.pieces import join
+
+        session, agent = join(session, agent)
     status = agent.transcript.ending or _unmarked_ending(session, agent, is_over=is_over)
     return record_of(session, agent, status) if status else None
 
@@ -86,5 +90,5 @@ def _unmarked_ending(session: Session, agent: Agent, *, is_over: bool) -> str | 
         launch = session.conversation().launches.get(agent.id, {})
         if agent.is_finished or (launch.get("status") == "completed" and is_over):
             return "completed"
-    awaits_response = not transcript.rows.size and agent.gets_a_response
+    awaits_response = not transcript.size and agent.gets_a_response
     return "interrupted" if is_over or (agent.is_finished and not awaits_response) else None

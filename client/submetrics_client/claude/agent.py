@@ -21,13 +21,9 @@ class Agent:
         self.id = agent_id
         self.path = path or ""
         self.meta_path = self.path and self.path.removesuffix(".jsonl") + ".meta.json"
-        self.meta: Json = {}
-        self.read_meta()
+        self.meta = values.parse(files.read(self.meta_path))
         is_fork = self.meta.get("isFork") or self.meta.get("agentType") == "fork"
         self.transcript = Transcript(path, self.tool_use_id if is_fork else None)
-
-    def read_meta(self) -> None:
-        self.meta = values.parse(files.read(self.meta_path)) or self.meta
 
     @property
     def tool_use_id(self) -> str | None:

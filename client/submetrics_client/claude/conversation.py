@@ -54,7 +54,9 @@ class Conversation:
             if use.get("name") in ("Agent", "Task"):
                 asked = {**values.mapping(use.get("input")), "cwd": row.get("cwd"), "skill": self._active_skill()}
                 kept = ("description", "subagent_type", "model", "cwd", "skill")
-                self.dispatches[str(use.get("id"))] = {name: values.text(asked[name]) for name in kept if asked.get(name)}
+                self.dispatches[str(use.get("id"))] = {
+                    name: values.text(asked[name]) for name in kept if asked.get(name)
+                }
 
     def _take_prompt(self, row: Json) -> None:
         if row.get("type") != "user":
@@ -65,7 +67,11 @@ class Conversation:
             self.notifications.setdefault(prompt, words.partition("<task-id>")[2].partition("<")[0])
         result = values.mapping(row.get("toolUseResult"))
         for block in messages.blocks(row, "tool_result")[:1]:
-            launch = {"tool_use": values.text(block.get("tool_use_id")), "prompt": prompt, "skill": self._active_skill()}
+            launch = {
+                "tool_use": values.text(block.get("tool_use_id")),
+                "prompt": prompt,
+                "skill": self._active_skill(),
+            }
             if result.get("status") == "completed":
                 launch["status"] = "completed"
             for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):

@@ -35,9 +35,11 @@ class Event:
         tool_input = fields.get("tool_input", {})
         if not isinstance(tool_input, dict):
             self.faults.append("the event's tool_input is not an object")
-        asked = {name: self._text(values.mapping(tool_input), name) for name in ("description", "subagent_type", "model")}
+        asked = {
+            name: self._text(values.mapping(tool_input), name) for name in ("description", "subagent_type", "model")
+        }
         self.asked: Json = {name: value for name, value in asked.items() if value}
-        self.running = {values.text(task.get("id")) for task in values.mappings(fields.get("background_tasks"))}
+        self.running = {str(task.get("id")) for task in values.mappings(fields.get("background_tasks"))}
 
     def _text(self, fields: Json, name: str) -> str | None:
         value = fields.get(name)

@@ -39,7 +39,7 @@ class Origin:
         self.cwd: str | None = cwd
 
         # A row carries the prompt that is current as it is written, so only the root's first is sure.
-        prompt = launch.get("prompt") or root.transcript.prompt_id or (event and event.prompt_id)
+        prompt = launch.get("prompt") or root.transcript.prompt_id or (event.prompt_id if event else None)
         self.prompt_id, run_skill = _run(session, conversation, prompt)
         skills = (*(each.transcript.skill for each in (agent, *ancestors)), dispatch.get("skill"), launch.get("skill"))
         active = next(filter(None, skills), run_skill)

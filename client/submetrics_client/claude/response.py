@@ -36,10 +36,7 @@ class Response:
     def _read_trailer(self, words: str) -> None:
         """The answer may quote a trailer, so only the last one counts."""
         before, tag, trailer = words.rpartition("<usage>")
-        if tag:
-            trailer = trailer.partition("</usage>")[0]
-        else:
-            trailer = "\n".join(words.rstrip().splitlines()[-3:])
+        trailer = trailer.partition("</usage>")[0] if tag else "\n".join(words.rstrip().splitlines()[-3:])
         figures = {name: int(figure) for name, figure in re.findall(r"(?m)^\s*(\w+): *(\d{1,15})\s*$", trailer)}
         self.total_tokens = figures.get("total_tokens", figures.get("subagent_tokens"))
         self.duration_ms = figures.get("duration_ms", self.duration_ms)

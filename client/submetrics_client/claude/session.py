@@ -71,7 +71,9 @@ class Session:
     def conversation(self) -> Conversation:
         from .conversation import Conversation
 
-        self._conversation = self._conversation or Conversation(self.path, self._state and f"{self._state}/conversation")
+        self._conversation = self._conversation or Conversation(
+            self.path, self._state and f"{self._state}/conversation"
+        )
         self._conversation.read()
         return self._conversation
 

@@ -23,6 +23,8 @@ class Transcript:
         self._forked_by = forked_by  # the tool use that started a fork
         self._next_is_inherited = False
         self._inherited: object = None
+        self._earlier_bytes = 0
+        self.has_beginning = False  # whether the row that opens the call is here
         self._start_over()
 
     def _start_over(self) -> None:
@@ -42,6 +44,14 @@ class Transcript:
         self._placeholders: set[object] = set()
         self._last_key: tuple[object, ...] = (None,)
         self._tool_result = b""
+
+    def go_on_in(self, path: str) -> None:
+        self._earlier_bytes += self.rows.size
+        self.rows = Rows(path)
+
+    @property
+    def size(self) -> int:
+        return self._earlier_bytes + self.rows.size
 
     @property
     def requests(self) -> int:
@@ -75,6 +85,7 @@ class Transcript:
     def _take(self, raw: bytes) -> None:
         row = values.parse(raw)
         kind = row.get("type")
+        self.has_beginning = self.has_beginning or (self.started is None and not row.get("parentUuid"))
         if kind == "assistant":
             self._take_response(row)
         elif kind == "user":
@@ -132,7 +143,9 @@ class Transcript:
 
     def _is_inherited(self, row: Json, key: object) -> bool:
         """A fork repeats the response that started it. A subagent's fork repeats all before that too."""
-        started_us = self._forked_by and any(use.get("id") == self._forked_by for use in messages.blocks(row, "tool_use"))
+        started_us = self._forked_by and any(
+            use.get("id") == self._forked_by for use in messages.blocks(row, "tool_use")
+        )
         if self._next_is_inherited or started_us:
             self._start_over()
             self._inherited, self._next_is_inherited, self._forked_by = key, False, None

@@ -1,0 +1,106 @@
+"""Writing the files and events of a session, in the shape that Claude Code gives them."""
+
+import itertools
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def usage(fresh: int = 10, output: int = 200, read: int = 10_000, written: int = 1000, **more: object) -> Json:
+    counts = {"input_tokens": fresh, "output_tokens": output}
+    return counts | {"cache_read_input_tokens": read, "cache_creation_input_tokens": written, **more}
+
+
+def append_rows(path: Path, *rows: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+
+
+@dataclass
+class MadeUpSession:
+    claude_folder: Path
+    id: str
+    cwd: str = "/home/demo/shop"
+    prompt: str = "prompt-1"
+    now: float = field(default_factory=time.time)
+
+    @property
+    def path(self) -> Path:
+        return self.claude_folder / "projects" / self.cwd.replace("/", "-") / f"{self.id}.jsonl"
+
+    @property
+    def folder(self) -> Path:
+        return self.path.with_suffix("") / "subagents"
+
+    def event(self, name: str, **fields: object) -> Json:
+        common = {"session_id": self.id, "transcript_path": str(self.path), "cwd": self.cwd}
+        return {"hook_event_name": name, **common, **fields}
+
+    def start(self, agent_id: str, description: str, model: str = "claude-sonnet-5-6", **meta: object) -> "MadeUpAgent":
+        agent = MadeUpAgent(self, agent_id, model, self.now)
+        agent.meta = {"agentType": "general-purpose", "description": description, "toolUseId": f"toolu_{agent_id}"}
+        agent.note(**{"requestShape": "background", **meta})
+        agent.hear("Do the work.")
+        return agent
+
+
+@dataclass
+class MadeUpAgent:
+    session: MadeUpSession
+    id: str
+    model: str
+    now: float
+    meta: Json = field(default_factory=dict)
+    serials: "itertools.count[int]" = field(default_factory=itertools.count)
+
+    @property
+    def path(self) -> Path:
+        return self.session.folder / f"agent-{self.id}.jsonl"
+
+    def note(self, **meta: object) -> None:
+        self.meta |= meta
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.with_suffix(".meta.json").write_text(json.dumps(self.meta), encoding="utf-8")
+
+    def row(self, kind: str, message: Json, **fields: object) -> Json:
+        timestamp = datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        place = {"timestamp": timestamp, "cwd": self.session.cwd, "sessionId": self.session.id}
+        return {"agentId": self.id, "message": {"role": kind, **message}, "type": kind, **place, **fields}
+
+    def hear(self, content: str | list[Json], **fields: object) -> None:
+        append_rows(self.path, self.row("user", {"content": content}, **{"promptId": self.session.prompt, **fields}))
+
+    def respond(self, used: Json, stop_reason: str | None, seconds: float = 1, **fields: object) -> None:
+        """One response, written as one row for each of its content blocks."""
+        self.now += seconds
+        serial = f"{self.id}_{next(self.serials)}"
+        blocks: list[Json] = [{"type": "text", "text": "ok"}]
+        if stop_reason == "tool_use":
+            blocks.append({"type": "tool_use", "id": f"toolu_{serial}", "name": "Bash", "input": {}})
+        message = {"id": f"msg_{serial}", "model": self.model, "stop_reason": stop_reason, "usage": used}
+        append_rows(self.path, *(self.row("assistant", {**message, "content": [each]}, **fields) for each in blocks))
+
+    def work(self, requests: Sequence[Json], seconds: float = 1, result: str = "done", **fields: object) -> None:
+        for used in requests:
+            self.respond(used, "tool_use", seconds, **fields)
+            self.hear([{"type": "tool_result", "tool_use_id": "toolu", "content": result}])
+
+    def finish(self, used: Json, seconds: float = 1, **fields: object) -> Json:
+        """Give the final answer, and return the event that follows it."""
+        self.respond(used, "end_turn", seconds, **fields)
+        return self.stop_event()
+
+    def fail(self) -> None:
+        message = {"model": "<synthetic>", "stop_reason": "stop_sequence", "content": "API Error: 529"}
+        append_rows(self.path, self.row("assistant", message, isApiErrorMessage=True))
+
+    def stop_event(self) -> Json:
+        agent = {"agent_id": self.id, "agent_type": self.meta.get("agentType")}
+        return self.session.event("SubagentStop", **agent, agent_transcript_path=str(self.path))

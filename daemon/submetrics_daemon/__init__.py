@@ -1,0 +1,1 @@
+"""The daemon: one writer for the log, and a watch over open sessions."""

@@ -1,0 +1,35 @@
+"""The socket, and the lock that keeps a second daemon off it."""
+
+import fcntl
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from submetrics_client import connection, files
+from submetrics_client.places import Places
+
+
+class AlreadyRunningError(Exception):
+    pass
+
+
+@contextmanager
+def listening(places: Places) -> Iterator[socket.socket]:
+    with open(places.daemon_lock, "ab", opener=files.open_private) as lock, socket.socket(socket.AF_UNIX) as listener:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise AlreadyRunningError(f"a daemon is already running for {places.log}") from None
+        os.chmod(places.state, 0o700)
+        files.remove(places.socket)  # the lock is ours, so any socket is stale
+        connection.reach(places.socket, listener.bind)
+        listener.listen(socket.SOMAXCONN)
+        os.chmod(places.socket, 0o600)
+        ours = os.stat(places.socket)
+        try:
+            yield listener
+        finally:
+            with suppress(FileNotFoundError):
+                if os.path.samestat(ours, os.stat(places.socket)):
+                    os.unlink(places.socket)

@@ -1,0 +1,92 @@
+"""Accepting connections and answering their requests."""
+
+import logging
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+
+import anyio
+import msgspec
+from anyio.abc import SocketListener, SocketStream, TaskGroup
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from submetrics_client import __version__
+from submetrics_client.connection import PROTOCOL
+from submetrics_client.places import Places
+
+from . import protocol
+from .listener import listening
+from .watcher import Watcher
+from .writer import Writer
+
+Reply = dict[str, Any]
+
+logger = logging.getLogger(__name__)
+
+
+async def serve(places: Places) -> None:
+    """Run until SIGTERM or SIGINT, then finish the requests that were accepted."""
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, listening(places) as socket:
+        server = Server(places)
+        listener = await SocketListener.from_socket(socket)
+        logger.info("submetrics %s writes %s", __version__, places.log)
+        async with anyio.create_task_group() as writing:
+            writing.start_soon(server.writer.run)
+            async with anyio.create_task_group() as serving:
+                serving.start_soon(server.watcher.run)
+                serving.start_soon(server.accept, listener, serving)
+                await anext(signals)
+                serving.cancel_scope.cancel()
+            writing.cancel_scope.cancel()
+
+
+class Server:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.writer = Writer(places)
+        self.watcher = Watcher(places, self.writer)
+        self.refused = 0
+
+    async def accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
+        while True:
+            try:
+                tasks.start_soon(self._converse, await listener.accept())
+            except (OSError, anyio.BrokenResourceError) as error:  # out of descriptors, until the silent are dropped
+                logger.warning("could not accept a connection: %s", error.__cause__ or error)
+                await anyio.sleep(1)
+
+    async def _converse(self, stream: SocketStream) -> None:
+        lines = BufferedByteReceiveStream(stream)
+        async with stream:
+            with suppress(TimeoutError, anyio.IncompleteRead, anyio.BrokenResourceError):
+                while True:
+                    try:
+                        with anyio.fail_after(protocol.SILENCE_S):
+                            line = await lines.receive_until(b"\n", protocol.MAX_LINE_BYTES)
+                    except anyio.DelimiterNotFound:
+                        line = None
+                    with anyio.fail_after(protocol.SILENCE_S, shield=True):  # a shutdown waits for this
+                        await stream.send(msgspec.json.encode({"v": PROTOCOL, **await self._reply(line)}) + b"\n")
+                    if line is None:
+                        return
+
+    async def _reply(self, line: bytes | None) -> Reply:
+        try:
+            if line is None or len(line) > protocol.MAX_LINE_BYTES:
+                raise ValueError(f"a line may hold {protocol.MAX_LINE_BYTES:,} bytes at most")
+            return {"ok": True, **await self._answer(protocol.decode(line))}
+        except (msgspec.DecodeError, ValueError, RecursionError, OSError) as error:
+            self.refused += 1
+            return {"ok": False, "error": str(error)[:500]}
+
+    async def _answer(self, request: protocol.AnyRequest) -> Reply:
+        match request:
+            case protocol.Commit():
+                return {"written": await self.writer.commit(msgspec.to_builtins(request.records))}
+            case protocol.Watch():
+                self.watcher.wake()
+                return {}
+            case protocol.Ping():
+                counts = {"written": self.writer.written, "refused": self.refused}
+                return {"version": __version__, "pid": os.getpid(), "log": self.places.log, **counts}

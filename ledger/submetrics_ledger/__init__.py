@@ -1,0 +1,1 @@
+"""Reading logs: the typed record, prices, config and the sums behind each report."""

@@ -1,0 +1,85 @@
+"""The log against what the API billed."""
+
+import json
+import shutil
+from contextlib import nullcontext
+
+import pytest
+
+from rig import ORIGINAL_FIELDS, ROOT, summed, wait_until
+
+from .claude import billed
+from .fake_api import Step
+from .scenarios import SCENARIOS, Scenario, agent, skill, work
+
+
+@pytest.mark.parametrize("has_daemon", [False, True], ids=["direct", "daemon"])
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_the_log_matches_the_bill(claude, rig, name, has_daemon):
+    scenario = SCENARIOS[name]
+    with rig.daemon() if has_daemon else nullcontext():
+        result = claude.play(scenario)
+        lines = rig.lines()
+        assert rig.ping().get("written") == (len(lines) if has_daemon else None)
+
+    ids = {bill.actor: bill.agent_id for bill in claude.bills if bill.agent_id and bill.actor}
+    assert {line["agent_id"] for line in lines} == {ids[expect.actors[0]] for expect in scenario.expect}
+    assert len({line["prompt_id"] for line in lines} - {None}) == min(1, len(lines))
+    assert rig.troubles() == ""
+    for expect in scenario.expect:
+        agent_id = ids[expect.actors[0]]
+        parts = [line for line in lines if line["agent_id"] == agent_id]
+        assert len(parts) in expect.lines
+        assert list(parts[0])[:9] == ORIGINAL_FIELDS
+        wanted = {"session": result["session_id"], "parent_agent_id": ids.get(expect.parent), **expect.fields}
+        wanted |= dict.fromkeys(("cwd", "project"), str(claude.project))
+        assert {field: parts[0][field] for field in wanted} == wanted
+        if expect.has_transcript:
+            bill = billed([b for b in claude.bills if b.agent_id == agent_id or b.actor in expect.actors])
+            assert {field: summed(parts, field) for field in bill} == bill
+            assert {part["accuracy"] for part in parts} == {"exact"}
+
+
+def test_a_forked_skill_typed_as_a_command_is_a_call_with_children(claude, rig):
+    files = skill("audit", "<<a>> Audit.", "context: fork\n")
+    claude.play(Scenario({"a": [Step([agent("child", "b")])], "b": work(1)}, [], prompt="/audit", files=files))
+    child, parent = rig.lines()
+    assert (child["parent_agent_id"], child["attributed_skill"]) == (parent["agent_id"], "audit")
+    assert summed([child, parent]) == billed(claude.bills)["total_tokens"]
+
+
+def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig):
+    def say(words):
+        print(
+            json.dumps({"type": "user", "message": {"role": "user", "content": words}}), file=process.stdin, flush=True
+        )
+
+    scenario = Scenario({"main": [Step([agent("[x] long", "a")])], "a": work(5, wait_s=0.8)}, [])
+    with claude.playing(
+        scenario, "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"
+    ) as process:
+        say(scenario.prompt)
+        wait_until(lambda: sum(bill.actor == "a" for bill in claude.bills) >= 2)
+        say("/clear")
+        wait_until(rig.lines)
+        process.communicate(timeout=60)
+    rig.fire(rig.session("later").event("SessionStart", source="startup"))
+
+    assert len(list(rig.claude_folder.rglob("agent-*.jsonl"))) == 2
+    [line] = rig.lines()
+    assert (line["status"], line["accuracy"]) == ("completed", "exact")
+    assert line["total_tokens"] == billed([bill for bill in claude.bills if bill.agent_id])["total_tokens"]
+
+
+def test_the_plugin_installs_from_its_marketplace_under_a_path_with_spaces(claude, rig):
+    clone = rig.home / "my clone"
+    for folder in (".claude-plugin", "hooks", "client"):
+        shutil.copytree(ROOT / folder, clone / folder)
+    assert "Validation passed" in claude.command("plugin", "validate", str(clone))
+    claude.command("plugin", "marketplace", "add", str(clone))
+    claude.command("plugin", "install", "subagent-metrics@submetrics")
+
+    claude.plugin = []
+    scenario = SCENARIOS["foreground"]
+    claude.play(Scenario(scenario.script, [], files={"json.py": "raise SystemExit(2)"}))
+    assert [line["skill"] for line in rig.lines()] == ["commit"]

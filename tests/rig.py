@@ -1,0 +1,107 @@
+"""A scratch home with the real hook, daemon and command in it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from submetrics_cli.demo.session import MadeUpSession, usage
+from submetrics_cli.demo.stage import Stage
+
+ROOT = Path(__file__).parent.parent
+PROGRAM = Path(sys.executable).with_name("submetrics")
+SHELL_LOG = ROOT / "tests" / "data" / "shell-plugin.jsonl"
+ORIGINAL_FIELDS = [
+    "ts",
+    "session",
+    "cwd",
+    "model",
+    "subagent_type",
+    "skill",
+    "description",
+    "total_tokens",
+    "duration_ms",
+]
+REQUEST = 11_210  # the tokens in `usage()`
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin"):
+            pytest.skip(f"{program} is not installed")
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def summed(lines, field="total_tokens"):
+    return sum(line[field] or 0 for line in lines)
+
+
+def picked(line, *fields):
+    return tuple(line[field] for field in fields)
+
+
+def record(agent_id="a", total_tokens=100, **fields):
+    return {"ts": "2026-02-07T12:00:00Z", "session": "s", "agent_id": agent_id, "total_tokens": total_tokens, **fields}
+
+
+class Rig(Stage):
+    def __init__(self, home):
+        super().__init__(home)
+        self.hook_command = [sys.executable, "-I", "-S", str(ROOT / "hooks" / "hook.py")]
+        self.environment |= {"TZ": "UTC", "LANG": "C.UTF-8"}
+
+    def session(self, name="s", **fields):
+        return MadeUpSession(self.claude_folder, name, **fields)
+
+    def finished(self, agent_id="a", session="s"):
+        """The stop event of a new subagent that made one request."""
+        return self.session(session).start(agent_id, "[x] work").finish(usage())
+
+    def fire(self, event, env=None, **options):
+        """Run the hook, which must be silent and succeed whatever it is given."""
+        assert self.hook_output(event, env, **options) == b""
+
+    def hook_output(self, event, env=None, **options):
+        data = event if isinstance(event, bytes) else json.dumps(event).encode()
+        environment = self.environment | (env or {})
+        run = subprocess.run(
+            self.hook_command, input=data, env=environment, capture_output=True, timeout=30, check=True, **options
+        )
+        assert run.stderr == b""
+        return run.stdout
+
+    def run(self, *arguments, code=0, env=None):
+        command = [PROGRAM, *map(str, arguments)]
+        environment = self.environment | (env or {})
+        run = subprocess.run(
+            command, env=environment, cwd=self.home, capture_output=True, text=True, timeout=120, check=False
+        )
+        assert "Traceback" not in run.stderr, run.stderr
+        assert run.returncode == code, run.stdout + run.stderr
+        return run
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+
+    def lines(self):
+        return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]] if self.log.exists() else []
+
+    def jq(self, query, log=None):
+        need("jq")
+        return json.loads(subprocess.run(["jq", "-s", query, log or self.log], capture_output=True, check=True).stdout)
+
+    def troubles(self):
+        path = Path(self.places.troubles)
+        return path.read_text() if path.exists() else ""

@@ -1,0 +1,110 @@
+"""The daemon as a process, over its real socket."""
+
+import json
+import os
+import signal
+import socket
+import stat
+from contextlib import ExitStack, contextmanager, suppress
+
+import pytest
+
+from rig import Rig, record, wait_until
+from submetrics_client import connection, logfile
+
+
+@contextmanager
+def connected(rig):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(30)
+        connection.reach(rig.places.socket, client.connect)
+        yield client
+
+
+def commit_line(*records, **fields):
+    return json.dumps({"v": 1, "op": "commit", "records": records, **fields}).encode() + b"\n"
+
+
+def test_the_daemon_writes_the_same_line_as_the_hook(rig):
+    event = rig.finished()
+    rig.fire(event)
+    direct = rig.lines()
+    rig.log.unlink()
+    with rig.daemon():
+        rig.fire(event)
+        assert rig.ping()["written"] == 1
+    assert [list(line.items()) for line in rig.lines()] == [list(line.items()) for line in direct]
+
+
+def test_a_burst_is_written_once(rig):
+    with rig.daemon(), ExitStack() as stack:
+        clients = [stack.enter_context(connected(rig)) for _ in range(120)]
+        for number, client in enumerate(clients):
+            client.sendall(commit_line(record(f"a{number % 40}")))
+        assert sum(json.loads(client.recv(1000))["written"] for client in clients) == len(rig.lines()) == 40
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"hello\n", "malformed"),
+        (b'{"v":1,"op":"\xff"}\n', ""),
+        (b'{"v":1,"op":"dance"}\n', "dance"),
+        (commit_line(record(), v=2), "$.v"),
+        (commit_line(record(total_tokens="many")), "total_tokens"),
+        (commit_line(record(total_tokens=-1)), "total_tokens"),
+        (commit_line(record(), record(novelty=1)), "novelty"),
+        (commit_line(record(usage=[{"novelty": 1}])), "novelty"),
+    ],
+)
+def test_a_bad_request_is_refused_and_the_connection_goes_on(rig, line, cause):
+    with rig.daemon(), connected(rig) as client, client.makefile("rb") as replies:
+        client.sendall(line + commit_line(record("good")))
+        refusal, acknowledgement = json.loads(replies.readline()), json.loads(replies.readline())
+    assert refusal["ok"] is False
+    assert cause in refusal["error"]
+    assert acknowledgement == {"v": 1, "ok": True, "written": 1}
+    assert [line["agent_id"] for line in rig.lines()] == ["good"]
+
+
+def test_silence_floods_and_hang_ups_do_not_stop_other_clients(rig):
+    with rig.daemon(), connected(rig), connected(rig) as flood:
+        with suppress(OSError):
+            flood.sendall(b"x" * 3_000_000)
+        assert b"1,000,000 bytes" in flood.recv(1000)
+        with connected(rig) as rude:
+            rude.sendall(b'{"v":1,"op":"ping"}\n{"v"')
+        rig.fire(rig.finished())
+        assert rig.ping()["written"] == 1
+
+
+def test_a_second_daemon_says_so_and_leaves_the_first_alone(rig):
+    with rig.daemon() as first:
+        assert "already running" in rig.run("daemon", code=1).stderr
+        assert rig.ping()["pid"] == first.pid
+
+
+def test_a_stale_socket_is_replaced_by_one_that_only_the_user_can_reach(rig):
+    with rig.daemon():
+        pass
+    assert os.path.exists(rig.places.socket)
+    with rig.daemon():
+        assert [stat.S_IMODE(os.stat(path).st_mode) for path in (rig.places.state, rig.places.socket)] == [0o700, 0o600]
+
+
+def test_sigterm_finishes_what_was_accepted(rig):
+    with rig.daemon() as daemon, connected(rig), connected(rig) as client:
+        with logfile.lock(rig.places, 0):
+            client.sendall(commit_line(record()))
+            wait_until(rig.ping)  # answered after the earlier request was read
+            daemon.send_signal(signal.SIGTERM)
+        assert json.loads(client.recv(1000))["written"] == 1
+        assert daemon.wait(30) == 0
+    assert not os.path.exists(rig.places.socket)
+
+
+def test_a_path_too_long_for_a_socket_works(tmp_path):
+    rig = Rig(tmp_path / ("long " * 40))
+    with rig.daemon():
+        rig.fire(rig.finished())
+        assert rig.ping()["written"] == 1

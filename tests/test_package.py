@@ -1,0 +1,62 @@
+"""What is shipped: the wheel, the manifests, and the docs' list of commands."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+from rig import ROOT
+from submetrics_cli.main import main
+from submetrics_client import __version__
+
+HEAVY = {"typing", "dataclasses", "pathlib", "logging", "uuid", "datetime", "hashlib", "socket"}
+
+
+def test_plugin_and_package_have_one_version(rig):
+    assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    assert __version__ in rig.run("--version").stdout
+
+
+def test_the_wheel_holds_every_file_of_every_package(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    shipped = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+    sources = (path for path in ROOT.glob("*/submetrics_*/**/*") if path.is_file() and "__pycache__" not in path.parts)
+    assert {"/".join(path.relative_to(ROOT).parts[1:]) for path in sources} <= shipped
+    assert "submetrics_cli/systemd/submetrics.service" in shipped
+
+
+def test_the_installed_hook_logs_a_call(rig):
+    rig.hook_command = [sys.executable.rpartition("/")[0] + "/submetrics-hook"]
+    rig.fire(rig.finished())
+    assert len(rig.lines()) == 1
+
+
+def test_the_hook_imports_nothing_heavy(rig):
+    command = [sys.executable, "-X", "importtime", *rig.hook_command[1:]]
+    run = subprocess.run(
+        command, input=json.dumps(rig.finished()), env=rig.environment, capture_output=True, text=True, check=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "submetrics_client.commit" in imported
+    assert not imported & HEAVY
+
+
+def test_a_missing_hook_script_never_exits_2(tmp_path):
+    for [group] in json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"].values():
+        environment = {"PATH": sys.executable.rpartition("/")[0], "CLAUDE_PLUGIN_ROOT": str(tmp_path)}
+        assert (
+            subprocess.run(
+                group["hooks"][0]["command"], shell=True, env=environment, capture_output=True, check=False
+            ).returncode
+            == 1
+        )
+
+
+def test_the_demo_leaves_the_home_alone(rig):
+    assert "review" in rig.run("demo").stdout
+    assert list(rig.home.iterdir()) == []
+
+
+def test_every_command_is_documented():
+    docs = "".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    assert [name for name in main.commands if f"submetrics {name}" not in docs] == []
