@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test clean
+.PHONY: demo test bench clean
 
 demo: .venv/installed
 	@$(BIN)/submetrics demo
@@ -11,6 +11,10 @@ test: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)
+
+bench: .venv/installed
+	-test -d .tools/node_modules || npm install --silent --prefix .tools ccusage@20.0.24
+	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
 	rm -rf .venv .tools .hypothesis .mypy_cache .pytest_cache .ruff_cache

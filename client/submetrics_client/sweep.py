@@ -86,9 +86,7 @@ def ended_record(session: Session, agent: Agent, over_before: float) -> Json | N
 def _unmarked_ending(session: Session, agent: Agent, *, is_over: bool) -> str | None:
     """The status of a subagent whose transcript does not end with an ending; None while it may run."""
     transcript = agent.transcript
-    if transcript.may_have_ended:
-        launch = session.conversation().launches.get(agent.id, {})
-        if agent.is_finished or (launch.get("status") == "completed" and is_over):
-            return "completed"
+    if transcript.may_have_ended and (agent.is_finished or session.conversation().has_completed(agent.id)):
+        return "completed"
     awaits_response = not transcript.size and agent.gets_a_response
     return "interrupted" if is_over or (agent.is_finished and not awaits_response) else None

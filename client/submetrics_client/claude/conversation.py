@@ -32,16 +32,25 @@ class Conversation:
 
     def read(self) -> None:
         start = self._rows.position
-        for raw in self._rows:
-            if b'"assistant"' in raw and b'"toolUseResult"' not in raw:
-                self._response = raw
-                if b'"Agent"' in raw or b'"Task"' in raw:
-                    self._take_dispatches(values.parse(raw))
-            elif b'"task-notification"' in raw or _may_name_a_task(raw):
-                self._take_prompt(values.parse(raw))
+        try:
+            for raw in self._rows:
+                self._take(raw)
+        except OSError:
+            return  # the tokens are in the subagent's own transcript, and must still be logged
         if self._cache_path and self._rows.position - start >= WORTH_SAVING_BYTES:
             place = {"path": self._rows.path, "position": self._rows.position, "skill": self._active_skill()}
             cache.save(self._cache_path, {**place, **{name: getattr(self, name) for name in TABLES}})
+
+    def has_completed(self, agent_id: str) -> bool:
+        return self.launches.get(agent_id, {}).get("status") == "completed"
+
+    def _take(self, raw: bytes) -> None:
+        if _may_name_a_task(raw) or b'"task-notification"' in raw:
+            self._take_prompt(values.parse(raw))
+        elif b'"assistant"' in raw:
+            self._response = raw
+            if b'"Agent"' in raw or b'"Task"' in raw:
+                self._take_dispatches(values.parse(raw))
 
     def _active_skill(self) -> str | None:
         row, self._response = values.parse(self._response), b""

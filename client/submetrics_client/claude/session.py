@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from .. import files
+from ..places import claude_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,6 +85,19 @@ class Session:
         self._compactions = self._compactions or Compactions(path)
         self._compactions.read()
         return self._compactions
+
+
+def sessions_on_disk() -> list[Session]:
+    """Every session that has started a subagent and that Claude Code has not yet deleted."""
+    projects = f"{claude_folder()}/projects"
+    paths = (
+        f"{projects}/{project}/{name}"
+        for project in files.names(projects)
+        for name in files.names(f"{projects}/{project}")
+    )
+    return [
+        Session(os.path.basename(path), f"{path}.jsonl") for path in sorted(paths) if os.path.isdir(f"{path}/subagents")
+    ]
 
 
 def _has_files(path: str) -> bool:

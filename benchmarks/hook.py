@@ -1,0 +1,85 @@
+"""The hook beside the floor: Python starting with `json` and `socket`."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from submetrics_cli.demo.session import MadeUpSession
+from submetrics_cli.demo.stage import Stage
+
+from .measure import FLOOR, HOOK, Timer, medians, peak_mb, report, scratch, timed
+from .samples import subagent, write_log
+
+ROUNDS = 60
+
+
+def opened(stage: Stage, name: str) -> MadeUpSession:
+    session = MadeUpSession(stage.claude_folder, name)
+    stage.fire(session.event("SessionStart", source="startup"))
+    return session
+
+
+def stops(stage: Stage) -> Timer:
+    """Each call times the stop of a new subagent, so that each writes a line."""
+    session = opened(stage, "stops")
+    events = iter([subagent(session, f"a{number}").stop_event() for number in range(ROUNDS + 1)])
+    return lambda: timed(stage, HOOK, next(events))
+
+
+def one_event() -> None:
+    with scratch() as direct, scratch() as served, scratch() as large, scratch() as quiet, served.daemon():
+        write_log(large.log, 300_000)
+        empty, busy = opened(quiet, "empty"), opened(quiet, "busy")
+        for number in range(500):
+            subagent(busy, f"a{number:016x}", 2, 0)
+        while not quiet.log.exists() or quiet.log.read_bytes().count(b"\n") < 500:
+            quiet.fire(busy.event("Stop"))
+        ends = (partial(timed, quiet, HOOK, session.event("Stop")) for session in (empty, busy))
+        floor, *hooks = medians(
+            partial(timed, direct, FLOOR), *map(stops, (direct, served, large)), *ends, rounds=ROUNDS
+        )
+        assert served.ping()["written"] == ROUNDS + 1
+    report("the floor", floor * 1000, "ms")
+    report("SubagentStop, 1 MB and 50 requests / floor", hooks[0] / floor, "×", 1.25)
+    report("the same with the daemon / floor", hooks[1] / floor, "×", 1.25)
+    report("the same with 300,000 lines in the log / a new log", hooks[2] / hooks[0], "×", 1.1)
+    report("Stop with no subagents / floor", hooks[3] / floor, "×", 1.1)
+    report("Stop with 500 subagents, all logged / floor", hooks[4] / floor, "×", 1.25)
+
+
+def large_transcripts() -> None:
+    with scratch() as stage:
+        session = opened(stage, "large")
+        small, large = (subagent(session, f"a{mb}", 50 * mb, mb * 10**6).stop_event() for mb in (10, 100))
+        times = medians(partial(timed, stage, HOOK, small), partial(timed, stage, HOOK, large), rounds=5)
+        report("a transcript of 100 MB / one of 10 MB", times[1] / times[0], "×", 10)
+        report("its peak memory", peak_mb(stage, HOOK, large), "MB", 60)
+
+
+def burst(stage: Stage, command: Sequence[str], events: list[dict[str, Any]]) -> float:
+    start = time.perf_counter()
+    with ThreadPoolExecutor(64) as pool:
+        list(pool.map(partial(timed, stage, command), events))
+    return time.perf_counter() - start
+
+
+def bursts() -> None:
+    for has_daemon in (False, True):
+        with scratch() as stage, stage.daemon() if has_daemon else nullcontext():
+            sessions = itertools.cycle([opened(stage, f"s{number}") for number in range(4)])
+            events = [subagent(next(sessions), f"a{number}", 5, 50_000).stop_event() for number in range(1000)]
+            before, hooks, after = (burst(stage, command, events) for command in (FLOOR, HOOK, FLOOR))
+            stage.fire(next(sessions).event("Stop"))
+            assert stage.log.read_bytes().count(b"\n") == len(events)
+        how = "with the daemon" if has_daemon else "direct"
+        report(f"1,000 hooks, 64 at a time, {how} / as many floors", 2 * hooks / (before + after), "×", 1.4)
+
+
+def main() -> None:
+    one_event()
+    large_transcripts()
+    bursts()

@@ -1,0 +1,127 @@
+"""Reading the lines of a log, of any release and however it was saved."""
+
+import codecs
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from typing import Annotated, BinaryIO
+
+import msgspec
+
+from .errors import UserError
+from .record import Count
+
+MAX_LINE_BYTES = 1_000_000
+MAX_NAMED = 20
+BUFFER = 1 << 18
+
+
+class Usage(msgspec.Struct, gc=False):
+    model: str | None = None
+    speed: str | None = None
+    region: str | None = None
+    prompt_over: Count = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    cache_write_1h_tokens: Count = 0
+    web_searches: Count = 0
+
+
+class Line(msgspec.Struct, gc=False):
+    """More forgiving than a record: the shell plugin wrote fewer fields, and a later release may write more."""
+
+    ts: Annotated[datetime, msgspec.Meta(tz=True)]
+    session: str | None
+    total_tokens: Count | None
+    cwd: str | None = None
+    model: str | None = None
+    subagent_type: str | None = None
+    skill: str | None = None
+    description: str | None = None
+    duration_ms: Count | None = None
+    v: int | None = None
+    agent_id: str | None = None
+    parent_agent_id: str | None = None
+    part: int = 1
+    status: str = "completed"
+    attributed_skill: str | None = None
+    project: str | None = None
+    prompt_id: str | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    requests: Count | None = None
+    accuracy: str = "unknown"
+    usage: tuple[Usage, ...] | None = None
+    transcript_bytes: Count = 0
+
+
+class Skipped:
+    """The lines that could not be read: all are counted, and the first are named."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.named: list[str] = []
+
+    def add(self, path: str, number: int, cause: str) -> None:
+        self.count += 1
+        if len(self.named) < MAX_NAMED:
+            self.named.append(f"{path}, line {number}: {cause}")
+
+
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def decode(raw: bytes) -> Line:
+    line = _decode(raw.removeprefix(codecs.BOM_UTF8))
+    return line if line.v or line.agent_id else _from_shell_plugin(line)
+
+
+def read(file: BinaryIO, path: str, skipped: Skipped) -> Iterator[tuple[int, Line]]:
+    """Each readable line with its offset. Raises `UserError` for a file that is no log at all."""
+    end = good = 0
+    skipped_before, first_fault = skipped.count, ""
+    for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
+        start, end = end, end + len(raw)
+        try:
+            if len(raw) > MAX_LINE_BYTES and not raw.endswith(b"\n"):
+                end += _skip_rest_of_line(file)
+                raise ValueError("it is over 1 MB")
+            line = decode(raw)
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
+            if raw.removeprefix(codecs.BOM_UTF8).strip():
+                first_fault = first_fault or _fault(raw, number, error)
+                skipped.add(path, number, str(error))
+            continue
+        good += 1
+        yield start, line
+    if skipped.count > skipped_before and not good:
+        raise UserError(f"{path} is not a submetrics log: {first_fault}")
+
+
+def _skip_rest_of_line(file: BinaryIO) -> int:
+    length = 0
+    while piece := file.readline(BUFFER):
+        length += len(piece)
+        if piece.endswith(b"\n"):
+            break
+    return length
+
+
+def _fault(raw: bytes, number: int, error: Exception) -> str:
+    if b"\0" in raw[:100]:
+        return "it is compressed, binary or UTF-16, and a log is UTF-8 text"
+    return f"a log has one JSON object a line, but on line {number}: {error}"
+
+
+def _from_shell_plugin(line: Line) -> Line:
+    line.accuracy = "unknown" if line.total_tokens is None else "reported"
+    line.attributed_skill, line.project = line.skill, line.project or line.cwd
+    line.model = None if line.model == "not-specified" else line.model
+    line.subagent_type = None if line.subagent_type == "unknown" else line.subagent_type
+    if line.skill and line.description:
+        line.description = line.description.lstrip().removeprefix(f"[{line.skill}]").strip()
+    return line

@@ -1,0 +1,95 @@
+"""`submetrics backfill`."""
+
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from rig import REQUEST, SHELL_LOG, picked
+from submetrics_cli.demo.session import append_rows, usage
+
+
+def unfinished(rig, session, hours):
+    agent = rig.session(session).start("a", "[x] y")
+    agent.work([usage()])
+    for path in agent.path.parent.iterdir():
+        os.utime(path, (0, time.time() - hours * 3600))
+
+
+def test_it_writes_the_line_that_the_hook_would_and_only_once(rig):
+    event = rig.finished()
+    assert f"Logged 1 call with {REQUEST:,} tokens" in rig.run("backfill").stdout
+    assert "Logged 0 calls" in rig.run("backfill").stdout
+    filled = rig.lines()
+    rig.log.unlink()
+    rig.fire(event)
+    assert rig.lines() == filled
+
+
+def test_a_dry_run_writes_nothing(rig):
+    rig.finished()
+    before = set(rig.home.rglob("*"))
+    assert "Would log 1 call" in rig.run("backfill", "--dry-run").stdout
+    assert set(rig.home.rglob("*")) == before
+
+
+def test_an_unfinished_subagent_must_be_old_and_its_session_closed(rig):
+    rig.fire(rig.session("open").event("SessionStart", source="startup"))
+    (rig.claude_folder / "sessions").mkdir()
+    (rig.claude_folder / "sessions/1.json").write_text(f'{{"pid": {os.getpid()}, "sessionId": "before-us"}}')
+    for session, hours in {"old": 2, "young": 0.5, "open": 2, "before-us": 2}.items():
+        unfinished(rig, session, hours)
+    rig.log = rig.home / "new"
+    assert "Left 3 subagents" in rig.run("-f", rig.log, "backfill").stdout
+    assert [picked(line, "session", "status") for line in rig.lines()] == [("old", "interrupted")]
+
+
+def test_an_unreadable_file_is_named_and_the_rest_go_on(rig):
+    rig.finished()
+    (rig.session().folder / "agent-folder.jsonl").mkdir()
+    (rig.session().folder / "agent-noise.jsonl").write_bytes(b"\0\xff\n")
+    errors = rig.run("backfill").stderr
+    assert "agent-folder.jsonl: Is a directory" in errors
+    assert "agent-noise.jsonl" in errors
+    assert [line["agent_id"] for line in rig.lines()] == ["a"]
+
+
+def test_sessions_of_the_shell_plugin_go_only_into_a_new_log(rig):
+    rig.finished(session="abc123")
+    shutil.copy(SHELL_LOG, rig.log)
+    said = rig.run("backfill").stdout
+    assert "Skipped 1 session " in said
+    assert "backfill -f NEW" in said
+    assert rig.log.read_bytes() == SHELL_LOG.read_bytes()
+    assert "Logged 1 call" in rig.run("backfill", "-f", "new").stdout
+
+
+def test_it_can_run_beside_hooks_and_itself(rig):
+    events = [rig.finished(f"a{number}", f"s{number % 3}") for number in range(20)]
+    with ThreadPoolExecutor(6) as pool:
+        fills = [pool.submit(rig.run, "backfill") for _ in range(2)]
+        list(pool.map(rig.fire, events))
+        [each.result() for each in fills]
+    assert [line["total_tokens"] for line in rig.lines()] == [REQUEST] * 20
+
+
+def test_an_old_release_has_its_descriptions_in_the_main_transcript(rig):
+    agent = rig.session().start("a", "lost")
+    agent.path.with_suffix(".meta.json").unlink()
+    agent.respond(usage(), None)
+    use = {
+        "type": "tool_use",
+        "id": "t",
+        "name": "Task",
+        "input": {"description": "[x] found", "subagent_type": "Plan"},
+    }
+    result = {"content": [{"type": "tool_result", "tool_use_id": "t"}]}
+    answered = {"type": "user", "message": result, "toolUseResult": {"status": "completed", "agentId": "a"}}
+    append_rows(agent.session.path, agent.row("assistant", {"content": [use]}), answered)
+    rig.run("backfill")
+    assert picked(rig.lines()[0], "skill", "subagent_type", "status", "accuracy") == (
+        "x",
+        "Plan",
+        "completed",
+        "lower_bound",
+    )

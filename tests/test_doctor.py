@@ -1,0 +1,65 @@
+"""`submetrics doctor`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from rig import record
+from submetrics_client import spool
+
+
+def enable(rig, *plugins, **settings):
+    (rig.claude_folder / "settings.json").write_text(
+        json.dumps({"enabledPlugins": dict.fromkeys(plugins, True), **settings})
+    )
+
+
+@pytest.fixture(autouse=True)
+def healthy(rig):
+    rig.environment["PATH"] = str(Path(sys.executable).parent)
+    rig.fire(rig.finished())
+    enable(rig, "subagent-metrics@submetrics")
+
+
+def test_a_sound_set_up_has_nothing_to_mend(rig):
+    with rig.daemon():
+        assert {finding["status"] for finding in rig.json("doctor")["findings"]} == {"ok"}
+        assert "answers" in rig.run("doctor").stdout
+
+
+def stuck_spool(rig):
+    spool.put(rig.places, [record()])
+    os.utime(spool.waiting(rig.places)[0], (0, 0))
+
+
+FAULTS = {
+    "disabled": (enable, "plugin", "problem"),
+    "hooks off": (lambda rig: enable(rig, "subagent-metrics@submetrics", disableAllHooks=True), "plugin", "problem"),
+    "shell plugin": (
+        lambda rig: enable(rig, "subagent-metrics@submetrics", "subagent-metrics@old"),
+        "shell plugin",
+        "problem",
+    ),
+    "no python": (lambda rig: rig.environment.update(PATH="/nowhere"), "python3", "problem"),
+    "open mode": (lambda rig: rig.log.chmod(0o644), "log mode", "warning"),
+    "read-only": (lambda rig: rig.log.chmod(0o400), "log mode", "problem"),
+    "bad line": (lambda rig: rig.log.write_bytes(rig.log.read_bytes() + b"{oops\n"), "log", "problem"),
+    "stale socket": (lambda rig: Path(rig.places.socket).touch(), "daemon", "warning"),
+    "spool": (stuck_spool, "spool", "problem"),
+    "troubles": (lambda rig: rig.fire(b"{"), "troubles", "warning"),
+    "missed call": (lambda rig: rig.finished(session="missed"), "transcripts", "problem"),
+    "new format": (lambda rig: rig.fire(rig.session().start("b", "x").finish({"tokens": 5})), "format", "problem"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_found_with_its_remedy(rig, fault):
+    cause, check, status = FAULTS[fault]
+    cause(rig)
+    report = rig.json("doctor", code=int(status == "problem"))
+    [finding] = [each for each in report["findings"] if each["status"] != "ok"]
+    assert (finding["check"], finding["status"], report["ok"]) == (check, status, status != "problem")
+    assert finding["fix"]
