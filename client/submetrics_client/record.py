@@ -62,7 +62,7 @@ def record_of(
 
 
 def usage_of(session: Session, agent: Agent) -> Usage:
-    return Usage([*agent.transcript.usage.shares(), *session.compactions().of(agent.id)])
+    return Usage([*agent.transcript.usage.shares(), *session.compactions(agent.id)])
 
 
 def _accuracy(agent: Agent, status: str, response: Response | None) -> str:

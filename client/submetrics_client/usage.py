@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import add, sub
+
 from . import values
 
 TYPE_CHECKING = False
@@ -27,7 +29,7 @@ class Usage:
     def add(self, shares: Iterable[Share], sign: int = 1) -> None:
         for tariff, counts in shares:
             sums = self._sums.get(tariff) or [0] * len(COUNTS)
-            self._sums[tariff] = [total + sign * count for total, count in zip(sums, counts)]
+            self._sums[tariff] = list(map(add if sign > 0 else sub, sums, counts))
 
     def shares(self) -> list[Share]:
         """What is above zero."""

@@ -38,7 +38,8 @@ def text(value: object) -> str | None:
     """A string fit for the log: not empty, bounded, and free of lone surrogates, which jq rejects."""
     if not isinstance(value, str) or not value:
         return None
-    return value[:MAX_TEXT].encode("utf-8", "replace").decode()
+    value = value[:MAX_TEXT]
+    return value if value.isascii() else value.encode("utf-8", "replace").decode()
 
 
 def number(value: object) -> int | None:

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from ..usage import Share
     from ..values import Json
 
+TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+LIFETIME_FIELDS = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+
 
 def text_of(content: object) -> str:
     """Content is a string or a list of blocks."""
@@ -45,15 +48,12 @@ def shares_of(usage: object, model: object) -> list[Share]:
 
 
 def _share(usage: Json, model: object, requests: int) -> Share:
-    def count(source: Json, name: str) -> int:
-        return values.number(source.get(name)) or 0
-
     lifetimes = values.mapping(usage.get("cache_creation"))
-    hour = count(lifetimes, "ephemeral_1h_input_tokens")
-    written = count(usage, "cache_creation_input_tokens") or hour + count(lifetimes, "ephemeral_5m_input_tokens")
-    fresh, read = count(usage, "input_tokens"), count(usage, "cache_read_input_tokens")
-    searches = count(values.mapping(usage.get("server_tool_use")), "web_search_requests")
+    tools = values.mapping(usage.get("server_tool_use"))
+    given = (*map(usage.get, TOKEN_FIELDS), *map(lifetimes.get, LIFETIME_FIELDS), tools.get("web_search_requests"))
+    fresh, output, read, written, minutes, hour, searches = [(n and values.number(n)) or 0 for n in given]
+    written = written or minutes + hour
     prompt_over = max(0, fresh + read + written - 1) // BAND * BAND
     speed, region = values.text(usage.get("speed")) or "standard", values.text(usage.get("inference_geo"))
-    counts = (fresh, count(usage, "output_tokens"), read, written, min(hour, written), searches, requests)
+    counts = (fresh, output, read, written, min(hour, written), searches, requests)
     return (values.text(model), speed, region, prompt_over), counts

@@ -9,6 +9,7 @@ from ..places import claude_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..usage import Share
     from .agent import Agent
     from .compactions import Compactions
     from .conversation import Conversation
@@ -78,13 +79,15 @@ class Session:
         self._conversation.read()
         return self._conversation
 
-    def compactions(self) -> Compactions:
+    def compactions(self, agent_id: str) -> list[Share]:
+        path = f"{self.folder}/model-calls/calls.jsonl.record"
+        if not self.folder or not os.path.exists(path):
+            return []
         from .compactions import Compactions
 
-        path = self.folder and f"{self.folder}/model-calls/calls.jsonl.record"
         self._compactions = self._compactions or Compactions(path)
         self._compactions.read()
-        return self._compactions
+        return self._compactions.of(agent_id)
 
 
 def sessions_on_disk() -> list[Session]:

@@ -24,6 +24,8 @@ class Transcript:
         self._next_is_inherited = False
         self._inherited: object = None
         self._earlier_bytes = 0
+        self._billed: object = None
+        self._shares: list[Share] = []
         self.has_beginning = False  # whether the row that opens the call is here
         self._start_over()
 
@@ -40,6 +42,7 @@ class Transcript:
         self.may_have_ended = False  # the last message is an answer, but gives no stop reason
         self.unread_responses = 0  # rows that are damaged, or hold no usage that we recognise
         self._idle = 0.0
+        self._timestamp: object = None
         self._responses: dict[object, list[Share]] = {}
         self._placeholders: set[object] = set()
         self._last_key: tuple[object, ...] = (None,)
@@ -81,6 +84,7 @@ class Transcript:
             elif b'"user"' in raw or b'"fork-context-ref"' in raw:
                 self._take(raw)
         self._take_tool_result()
+        self._advance_clock()
 
     def _take(self, raw: bytes) -> None:
         row = values.parse(raw)
@@ -118,7 +122,10 @@ class Transcript:
         elif message.get("model") == "<synthetic>":
             return
         else:
-            shares = messages.shares_of(message.get("usage"), message.get("model"))
+            billed = message.get("usage"), message.get("model")
+            if billed != self._billed:  # the rows of one response mostly repeat it
+                self._billed, self._shares = billed, messages.shares_of(*billed)
+            shares = self._shares
             key = self._key(row, message, shares)
             if self._is_inherited(row, key):
                 return
@@ -170,11 +177,19 @@ class Transcript:
 
     def _note_activity(self, row: Json, *, after_idling: bool = False) -> None:
         self.cwd = self.cwd or values.text(row.get("cwd"))
-        when = clock.seconds(row.get("timestamp"))
+        if after_idling:
+            self._advance_clock()
+        self._timestamp = row.get("timestamp") or self._timestamp
+        if after_idling or self.started is None:
+            self._advance_clock(is_idle=True)
+
+    def _advance_clock(self, *, is_idle: bool = False) -> None:
+        """Only the first and last timestamp of each stretch of work are worth parsing."""
+        when = clock.seconds(self._timestamp)
         if when is None:
             return
         if self.last_active is None:
             self.started = self.last_active = when
         elif when > self.last_active:
-            self._idle += when - self.last_active if after_idling else 0
+            self._idle += when - self.last_active if is_idle else 0
             self.last_active = when
