@@ -34,6 +34,7 @@ def record_of(
     reported = response.total_tokens if response else None
     reported_ms = response.duration_ms if response else None
     finished = transcript.last_active or (not event and files.stat(agent.meta_path)[1]) or time.time()
+    project = origin.cwd and values.text(project_of(origin.cwd))
     return {
         "ts": clock.stamp(finished),
         "session": session.id,
@@ -51,13 +52,14 @@ def record_of(
         "status": status,
         "attributed_skill": origin.skill,
         "attributed_by": origin.attributed_by,
-        "project": origin.cwd and values.text(project_of(origin.cwd)),
+        "project": project,
         "prompt_id": origin.prompt_id,
         **(sums if is_counted or entries else dict.fromkeys(sums)),
         "context_tokens": transcript.context_tokens if is_counted else reported,
         "accuracy": accuracy,
         "usage": entries,
         "transcript_bytes": transcript.size,
+        "skill_version": origin.skill_version(project),
     }
 
 

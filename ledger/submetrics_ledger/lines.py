@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from typing import Annotated, BinaryIO
+from typing import IO, Annotated
 
 import msgspec
 
@@ -56,7 +56,7 @@ class Line(msgspec.Struct, gc=False):
     requests: Count | None = None
     accuracy: str = "unknown"
     usage: tuple[Usage, ...] | None = None
-    transcript_bytes: Count = 0
+    skill_version: str | None = None
 
 
 class Skipped:
@@ -80,7 +80,7 @@ def decode(raw: bytes) -> Line:
     return line if line.v or line.agent_id else _from_shell_plugin(line)
 
 
-def read(file: BinaryIO, path: str, skipped: Skipped) -> Iterator[tuple[int, Line]]:
+def read(file: IO[bytes], path: str, skipped: Skipped) -> Iterator[tuple[int, Line]]:
     """Each readable line with its offset. Raises `UserError` for a file that is no log at all."""
     end = good = 0
     skipped_before, first_fault = skipped.count, ""
@@ -102,7 +102,7 @@ def read(file: BinaryIO, path: str, skipped: Skipped) -> Iterator[tuple[int, Lin
         raise UserError(f"{path} is not a submetrics log: {first_fault}")
 
 
-def _skip_rest_of_line(file: BinaryIO) -> int:
+def _skip_rest_of_line(file: IO[bytes]) -> int:
     length = 0
     while piece := file.readline(BUFFER):
         length += len(piece)

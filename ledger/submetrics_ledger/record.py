@@ -55,3 +55,4 @@ class Record(Struct, kw_only=True, forbid_unknown_fields=True):
     accuracy: Literal["exact", "lower_bound", "reported", "unknown"] = "reported"
     usage: list[Share] = []
     transcript_bytes: Count = 0
+    skill_version: Text | None = None

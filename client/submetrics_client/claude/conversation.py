@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import cache, files, values
+from .. import cache, clock, files, values
 from . import messages
 from .rows import Rows
 
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 TASK_KEYS = ("agentId", "taskId", "runId", "backgroundTaskId")
 WORTH_SAVING_BYTES = 128 * 1024
-TABLES = ("dispatches", "launches", "notifications")
+SKILL_OPENING = b'"' + messages.SKILL_OPENING.encode()
+TABLES = ("dispatches", "launches", "notifications", "began", "skill_folders")
 
 
 class Conversation:
@@ -26,9 +27,12 @@ class Conversation:
         self._rows = Rows(path, saved.get("position", 0))
         self._skill: str | None = saved.get("skill")
         self._response = b""
+        self._prompt = b"\0"
         self.dispatches: dict[str, Json] = saved.get("dispatches", {})  # by tool use: what was asked, and where
         self.launches: dict[str, Json] = saved.get("launches", {})  # by task: its tool use, prompt and skill
         self.notifications: dict[str, str] = saved.get("notifications", {})  # by prompt: the task that ended
+        self.began: dict[str, float | None] = saved.get("began", {})  # by prompt
+        self.skill_folders: dict[str, list[str]] = saved.get("skill_folders", {})  # by prompt: what it loaded
 
     def read(self) -> None:
         start = self._rows.position
@@ -45,7 +49,8 @@ class Conversation:
         return self.launches.get(agent_id, {}).get("status") == "completed"
 
     def _take(self, raw: bytes) -> None:
-        if _may_name_a_task(raw) or b'"task-notification"' in raw:
+        is_new_prompt = self._prompt not in raw and b'"promptId"' in raw
+        if is_new_prompt or _may_name_a_task(raw) or b'"task-notification"' in raw or SKILL_OPENING in raw:
             self._take_prompt(values.parse(raw))
         elif b'"assistant"' in raw:
             self._response = raw
@@ -71,8 +76,13 @@ class Conversation:
         if row.get("type") != "user":
             return
         prompt = values.text(row.get("promptId"))
+        words = messages.text_of(values.mapping(row.get("message")).get("content"))
+        if prompt:
+            self._prompt = values.encode(prompt)
+            self.began.setdefault(prompt, clock.seconds(row.get("timestamp")))
+        if folder := messages.loaded_skill(words):
+            self.skill_folders.setdefault(prompt or "", []).append(folder)
         if prompt and values.mapping(row.get("origin")).get("kind") == "task-notification":
-            words = messages.text_of(values.mapping(row.get("message")).get("content"))
             self.notifications.setdefault(prompt, words.partition("<task-id>")[2].partition("<")[0])
         result = values.mapping(row.get("toolUseResult"))
         for block in messages.blocks(row, "tool_result")[:1]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ..usage import Share
     from ..values import Json
 
+SKILL_OPENING = "Base directory for this skill: "
 TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 LIFETIME_FIELDS = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 
@@ -24,6 +25,14 @@ def text_of(content: object) -> str:
 def blocks(row: Json, kind: str) -> list[Json]:
     content = values.mapping(row.get("message")).get("content")
     return [block for block in values.mappings(content) if block.get("type") == kind]
+
+
+def loaded_skill(words: str) -> str | None:
+    """The folder of the skill that a message loads, if it does."""
+    if not words.startswith(SKILL_OPENING):
+        return None
+    folder = values.text(words[len(SKILL_OPENING) :].partition("\n")[0].strip().rstrip("/"))
+    return None if folder and "\0" in folder else folder
 
 
 def short_name(model: str | None) -> str | None:

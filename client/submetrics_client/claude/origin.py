@@ -46,6 +46,24 @@ class Origin:
         inherited = (split_tag(values.text(each.meta.get("description")))[0] for each in ancestors)
         self.skill, self.attributed_by = _attribute(self.tag, next(filter(None, inherited), None), active)
 
+        loaded = conversation.skill_folders
+        own = [folder for each in (agent, *ancestors) for folder in each.transcript.skill_folders]
+        self._loaded = [
+            own,
+            loaded.get(prompt or "", []),
+            loaded.get(self.prompt_id or "", []),
+            *reversed(loaded.values()),
+        ]
+        self._began = conversation.began.get(self.prompt_id or "") or root.transcript.started
+
+    def skill_version(self, project: str | None) -> str | None:
+        if not self.skill or self._began is None:
+            return None
+        from . import skills
+
+        folder = skills.folder_of(self.skill, self._loaded, list(filter(None, (self.cwd, project))))
+        return folder and skills.version_of(folder, self._began)
+
 
 def split_tag(description: str | None) -> tuple[str | None, str | None]:
     """`[commit] stage it` gives `commit` and `stage it`."""

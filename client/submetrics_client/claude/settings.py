@@ -1,4 +1,4 @@
-"""Which plugins and hooks Claude Code has turned on. For `submetrics doctor`; the hook never loads this."""
+"""Which plugins and hooks Claude Code has turned on."""
 
 from __future__ import annotations
 

@@ -36,6 +36,7 @@ class Transcript:
         self.cwd: str | None = None
         self.prompt_id: str | None = None
         self.skill: str | None = None
+        self.skill_folders: list[str] = []
         self.started: float | None = None
         self.last_active: float | None = None
         self.ending: str | None = None  # the status, when the last message is one that ends a call
@@ -107,6 +108,8 @@ class Transcript:
 
     def _take_prompt(self, row: Json) -> None:
         words = messages.text_of(values.mapping(row.get("message")).get("content"))
+        if folder := messages.loaded_skill(words):
+            self.skill_folders.append(folder)
         is_interruption = words.startswith("[Request interrupted")
         is_within_work = is_interruption or row.get("isCompactSummary") or messages.blocks(row, "tool_result")
         is_resume = not is_within_work and (self.ending or row.get("origin") or not row.get("isMeta"))

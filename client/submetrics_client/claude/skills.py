@@ -1,0 +1,69 @@
+"""Finding a skill's folder, and telling one version of it from another."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from .. import files
+from ..places import claude_folder
+
+MAX_ENTRIES = 1000  # the hook must stay quick, so a larger skill gets no version
+MAX_BYTES = 5_000_000
+
+
+def folder_of(skill: str, loaded: list[list[str]], projects: list[str]) -> str | None:
+    """`loaded` holds groups of folders that Claude Code said it loaded, the likeliest group first."""
+    plugin, _, name = skill.rpartition(":")
+    for group in loaded:
+        matches = {folder for folder in group if _is_called(folder, name)}
+        if matches:
+            return matches.pop() if len(matches) == 1 else None
+    if "/" in name or name.startswith(".") or "\0" in name:
+        return None
+    roots = _plugin_roots(plugin) if plugin else [claude_folder(), *(f"{each}/.claude" for each in projects)]
+    folders = (f"{root}/skills/{name}" for root in roots)
+    return next((folder for folder in folders if os.path.isfile(f"{folder}/SKILL.md")), None)
+
+
+def version_of(folder: str, run_began: float) -> str | None:
+    """A hash of the Markdown files. None if they have changed since the run began: it used others."""
+    paths, changed, entries = [], [], 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name for name in folders if not name.startswith(".") and name not in ("node_modules", "__pycache__")
+        ]
+        entries += len(folders) + len(names)
+        if entries > MAX_ENTRIES:
+            return None
+        found = [f"{parent}/{name}" for name in names if name.lower().endswith(".md")]
+        if found:  # a folder's own time shows a file that was removed or renamed
+            changed.append(files.stat(parent)[1])
+        paths += found
+    stats = [files.stat(path) for path in paths]
+    if (
+        not paths
+        or max(*changed, *(when for _, when in stats)) > run_began
+        or sum(size for size, _ in stats) > MAX_BYTES
+    ):
+        return None
+    digest = 0
+    for path in sorted(paths):
+        content = files.read(path).replace(b"\r\n", b"\n")  # one version on every machine of a team
+        digest = zlib.crc32(b"%s\0%s\0" % (os.fsencode(path[len(folder) :]), content), digest)
+    return f"{digest:08x}"
+
+
+def _is_called(folder: str, name: str) -> bool:
+    if os.path.basename(folder) == name:
+        return True
+    header = files.read(f"{folder}/SKILL.md").partition(b"\n---")[0].decode("utf-8", "replace").splitlines()
+    return any(line.startswith("name:") and line[5:].strip(" \"'") == name for line in header)
+
+
+def _plugin_roots(plugin: str) -> list[str]:
+    from .settings import Settings
+
+    settings = Settings()
+    roots = (settings.installed(name, "installPath") for name in settings.plugins if name.startswith(f"{plugin}@"))
+    return list(filter(None, roots))

@@ -1,0 +1,168 @@
+"""Calls: the lines of one or more logs, with parts merged, copies dropped and dollars worked out."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from . import lines
+from .lines import Line
+from .prices import Prices
+
+SUMMED = ("total_tokens", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "dollars", "gap")
+
+
+class Call(msgspec.Struct, gc=False):
+    """Only what grouping and filtering need, so that a million fit in memory. `Ledger.parts` has the rest."""
+
+    ended: float
+    session: str | None
+    project: str | None
+    skill: str | None
+    tag: str | None
+    model: str | None
+    model_id: str | None
+    subagent_type: str | None
+    status: str
+    accuracy: str
+    total_tokens: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    dollars: float
+    gap: int  # tokens less those priced; below zero in a part that prices what an earlier one reported
+    lacking: str | None  # a model without a rate
+    source: str
+    part: int
+    offset: int
+    earlier: tuple[tuple[int, int], ...] = ()  # the number and offset of each other part
+
+    @property
+    def unpriced_tokens(self) -> int:
+        return max(0, self.gap)
+
+    @property
+    def cost(self) -> float | None:
+        """None, not zero, when nothing of the call has a price."""
+        return (
+            None
+            if not self.dollars and (self.accuracy == "unknown" or 0 < self.gap >= self.total_tokens)
+            else self.dollars
+        )
+
+
+class Ledger:
+    def __init__(self, paths: Iterable[str], prices: Prices) -> None:
+        self.skipped = lines.Skipped()
+        self._prices = prices
+        self._labels: dict[Any, Any] = {}
+        self._copies: dict[str, IO[bytes]] = {}
+        best: dict[int, Call] = {}
+        for path in paths:
+            found = self._read(path, best)
+            if best:
+                for key, call in found.items():
+                    _keep_fuller(best, key, call)
+            else:
+                best = found
+        self.calls = list(best.values())
+
+    def raw_parts(self, calls: Iterable[Call]) -> Iterator[tuple[Call, list[bytes]]]:
+        """Each call with its lines as they stand in its log, in the order of their parts."""
+        source, file = None, None
+        try:
+            for call in calls:
+                if file is None or call.source != source:
+                    if file:
+                        file.close()
+                    source, file = call.source, self._open(call.source)
+                raws = []
+                for _, offset in (*sorted(call.earlier), (call.part, call.offset)):
+                    file.seek(offset)
+                    raws.append(file.readline())
+                yield call, raws
+        finally:
+            if file:
+                file.close()
+
+    def parts(self, calls: Iterable[Call]) -> Iterator[tuple[Call, list[Line]]]:
+        return ((call, [lines.decode(raw) for raw in raws]) for call, raws in self.raw_parts(calls))
+
+    def _open(self, path: str) -> IO[bytes]:
+        if path not in self._copies and not Path(path).is_file():  # a pipe cannot be read twice
+            with open(path, "rb") as pipe:
+                self._copies[path] = tempfile.NamedTemporaryFile()  # noqa: SIM115
+                shutil.copyfileobj(pipe, self._copies[path])
+                self._copies[path].flush()
+        return open(self._copies[path].name if path in self._copies else path, "rb", buffering=lines.BUFFER)
+
+    def _read(self, path: str, best: dict[int, Call]) -> dict[int, Call]:
+        found: dict[int, Call] = {}
+        ranks: Counter[object] = Counter()
+        with self._open(path) as file:
+            for offset, line in lines.read(file, path, self.skipped):
+                call = self._call(line, path, offset)
+                # A hash takes half the memory of the id. Two of a million calls share one in 30 million such logs.
+                if line.agent_id:
+                    key = hash((line.session, line.agent_id))
+                else:
+                    likeness = hash((line.session, call.ended, line.total_tokens))
+                    ranks[likeness] += 1
+                    key = hash((likeness, ranks[likeness]))
+                if (held := found.get(key)) is None:
+                    found[key] = call
+                elif call.part == held.part or any(call.part == part for part, _ in held.earlier):
+                    _keep_fuller(best, key, held)  # logs that were joined into one file
+                    found[key] = call
+                else:
+                    found[key] = _merged(held, call)
+        return found
+
+    def _call(self, line: Line, path: str, offset: int) -> Call:
+        ended, total, usage = line.ts.timestamp(), line.total_tokens or 0, line.usage or ()
+        dollars, covered, lacking = self._prices.of(usage, ended)
+        model_id = usage[0].model if usage else None
+        labels = (
+            line.session,
+            line.project,
+            line.attributed_skill,
+            line.skill,
+            line.model,
+            model_id,
+            line.subagent_type,
+            line.status,
+            line.accuracy,
+        )
+        session, project, skill, tag, model, model_id, kind, status, accuracy = map(
+            self._labels.setdefault, labels, labels
+        )
+        return Call(
+            ended, session, project, skill, tag, model, model_id, kind, status, accuracy,
+            total, line.input_tokens or 0, line.output_tokens or 0, line.cache_read_tokens or 0, line.cache_write_tokens or 0,
+            dollars, total - covered, lacking, path, line.part, offset,
+        )  # fmt: skip
+
+
+def _merged(one: Call, other: Call) -> Call:
+    """Counts add up. For the rest, the last part speaks."""
+    first, last = (one, other) if one.part < other.part else (other, one)
+    for name in SUMMED:
+        setattr(last, name, getattr(first, name) + getattr(last, name))
+    last.model_id, last.lacking = last.model_id or first.model_id, last.lacking or first.lacking
+    last.earlier = (*last.earlier, *first.earlier, (first.part, first.offset))
+    return last
+
+
+def _keep_fuller(best: dict[int, Call], key: int, call: Call) -> None:
+    if (held := best.get(key)) is None or _fullness(call) > _fullness(held):
+        best[key] = call
+
+
+def _fullness(call: Call) -> tuple[object, ...]:
+    has_path = "/" in (call.project or "")  # an original says more than its redacted copy
+    return call.total_tokens, call.accuracy == "exact", call.status == "completed", has_path

@@ -1,0 +1,44 @@
+"""`config.toml`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import platformdirs
+
+from .errors import UserError
+
+Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
+
+
+class Price(msgspec.Struct, forbid_unknown_fields=True):
+    """Dollars for a million tokens. What is left out comes from `like`, or from the model's known price."""
+
+    input: Amount | None = None
+    output: Amount | None = None
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+    cache_write_1h: Amount | None = None
+    web_search: Amount | None = None  # for one search
+    fast_multiplier: Amount | None = None
+    like: str | None = None
+    source: str | None = None
+
+
+class Config(msgspec.Struct, forbid_unknown_fields=True):
+    prices: dict[str, Price] = {}
+
+
+def path() -> Path:
+    return platformdirs.user_config_path("submetrics") / "config.toml"
+
+
+def load(file: Path | None = None) -> Config:
+    file = file or path()
+    try:
+        return msgspec.toml.decode(file.read_text(encoding="utf-8-sig"), type=Config)
+    except FileNotFoundError:
+        return Config()
+    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+        raise UserError(f"{file} has a mistake: {error}") from None

@@ -1,0 +1,79 @@
+"""Choosing calls by time, project, skill and model."""
+
+import os
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from submetrics_client.project import project_of
+
+from .calls import Call
+from .errors import UserError
+
+UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+@dataclass(frozen=True)
+class Filters:
+    since: float | None = None
+    until: float | None = None
+    project: str | None = None
+    skill: str | None = None
+    model: str | None = None
+    tags_only: bool = False
+
+    def apply(self, calls: list[Call]) -> list[Call]:
+        if self.tags_only:
+            for call in calls:
+                call.skill = call.skill if call.tag else None
+        if self.skill is not None:  # first, so that a name means the same skill whatever else is filtered
+            skill = full_skill_name(self.skill, {call.skill for call in calls if call.skill})
+            calls = [call for call in calls if call.skill == skill]
+        if self.since is not None:
+            calls = [call for call in calls if call.ended >= self.since]
+        if self.until is not None:
+            calls = [call for call in calls if call.ended < self.until]
+        if self.project is not None:
+            projects = _projects(self.project, {call.project for call in calls if call.project})
+            calls = [call for call in calls if call.project in projects]
+        if self.model is not None:
+            calls = [call for call in calls if self.model in (call.model, call.model_id)]
+        return calls
+
+
+def full_skill_name(name: str, known: set[str]) -> str:
+    """`review` finds `acme:review` when nothing else has that name."""
+    matches = sorted(skill for skill in known if skill.endswith(f":{name}"))
+    if name in known or not matches:
+        return name
+    if len(matches) > 1:
+        raise UserError(f"several skills are called {name}: {', '.join(matches)}")
+    return matches[0]
+
+
+def project_name(project: str) -> str:
+    return project.replace("\\", "/").rstrip("/").rpartition("/")[2] or project
+
+
+def _projects(wanted: str, known: set[str]) -> set[str]:
+    """A path means that project, and a bare name every project of that name."""
+    if "/" not in wanted and wanted not in (".", ".."):
+        return {project for project in known if project_name(project) == wanted}
+    path = os.path.abspath(os.path.expanduser(wanted))
+    return {path if path in known else project_of(path)}
+
+
+def moment(text: str, *, is_end: bool = False) -> float:
+    """Read a time in the local zone. As an end, a day includes all of itself."""
+    days = {"today": date.today(), "yesterday": date.today() - timedelta(days=1)}
+    try:
+        if ago := re.fullmatch(r"(\d+)([mhdw])", text):
+            return datetime.now().timestamp() - timedelta(**{UNITS[ago[2]]: int(ago[1])}).total_seconds()
+        if text in days or len(text) <= len("2026-02-07"):
+            day = days.get(text) or date.fromisoformat(text)
+            return datetime.combine(day + timedelta(days=is_end), time()).timestamp()
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise UserError(
+            f"{text!r} is not a time. Try 2026-02-07, 2026-02-07T14:30, 7d, 12h, today or yesterday."
+        ) from None

@@ -1,0 +1,103 @@
+"""The rates of one model, from the user's config, our own small file and genai-prices, in that order."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import config
+from .config import Price
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+US_MULTIPLIER = 1.1
+WEB_SEARCH_USD = 0.01
+LIBRARY_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
+# Strips a cloud's prefix, a date and a version: us.anthropic.claude-opus-5-6-20261101-v1:0
+PLAIN_NAME = re.compile(r"claude-[a-z0-9.-]+?(?=(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$)")
+
+
+class Rates(NamedTuple):
+    """Dollars for one token, None where unknown, and for one search."""
+
+    input: float | None
+    output: float | None
+    cache_read: float | None
+    cache_write: float | None
+    cache_write_1h: float | None
+    web_search: float
+
+
+KINDS = Rates._fields[:5]
+
+
+def rates_of(
+    own: dict[str, Price], model: str, speed: str | None, region: str | None, prompt_over: int, when: float
+) -> Rates:
+    model = model.partition("[")[0]  # the suffix [1m] names a context window, not a price
+    user = _entry(own, model)
+    priced_as = user.like or model
+    bundled = _entry(_bundled(), priced_as)
+    listed = _listed_model(priced_as)
+    if listed is None and bundled.like:
+        listed = _listed_model(PLAIN_NAME.sub(bundled.like, priced_as))
+    standard = _listed_rates(listed, prompt_over, when, "standard")
+    layers = (user, _entry(own, priced_as), bundled)
+
+    def chosen(name: str, default: float | None) -> float | None:
+        return next((value for layer in layers if (value := getattr(layer, name)) is not None), default)
+
+    factors: list[float | None] = [1.0] * len(KINDS)
+    if speed == "fast":  # never the standard rate for want of a fast one
+        fast = _listed_rates(listed, prompt_over, when, "fast")
+        ratios = (
+            high / low if high and low and fast != standard else None for high, low in zip(fast, standard, strict=True)
+        )
+        factors = [chosen("fast_multiplier", ratio) for ratio in ratios]
+    scale = (US_MULTIPLIER if region == "us" else 1) / 1e6
+    fresh, output, read, written, hour = (
+        None if (rate := chosen(kind, known)) is None or factor is None else rate * factor * scale
+        for kind, known, factor in zip(KINDS, standard, factors, strict=True)
+    )
+    return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0)
+
+
+def _entry(prices: dict[str, Price], model: str) -> Price:
+    plain = PLAIN_NAME.search(model)
+    return prices.get(model) or prices.get(plain[0] if plain else model) or Price()
+
+
+@cache
+def _bundled() -> dict[str, Price]:
+    return config.load(Path(__file__).with_name("prices.toml")).prices
+
+
+@cache
+def _listed_model(model: str) -> "ModelInfo | None":
+    """Claude models only: behind a gateway, another maker's list price would be a guess."""
+    if "claude" not in model:
+        return None
+    from genai_prices.data_snapshot import get_snapshot  # slow, so only once a price is wanted
+
+    provider = "aws" if "anthropic." in model else "google" if "@" in model else "anthropic"
+    try:
+        return get_snapshot().find_provider_model(model.rpartition("/")[2], None, provider, None)[1]
+    except LookupError:
+        return None
+
+
+def _listed_rates(model: "ModelInfo | None", prompt_over: int, when: float, speed: str) -> list[float | None]:
+    if model is None:
+        return [None] * len(KINDS)
+    from genai_prices.types import TieredPrices
+
+    prices = model.get_prices(datetime.fromtimestamp(max(when, 0), UTC), {"speed": speed})
+    rates = []
+    for name in LIBRARY_NAMES:
+        rate = getattr(prices, name, None)
+        if isinstance(rate, TieredPrices):
+            rate = next((tier.price for tier in reversed(rate.tiers) if prompt_over >= tier.start), rate.base)
+        rates.append(None if rate is None else float(rate))
+    return rates

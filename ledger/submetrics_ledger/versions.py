@@ -1,0 +1,111 @@
+"""A skill's runs, and each of its versions beside the one before."""
+
+import math
+import statistics
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from .details import Details
+from .summary import Sums, sums_of
+
+MIN_RUNS = 5
+Z_95 = 1.96
+
+Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs"]
+
+
+class Run(NamedTuple):
+    members: list[Details]
+    version: str | None
+    started: float
+    seconds: float
+    sums: Sums
+
+    @property
+    def whole_cost(self) -> float | None:
+        """None for a run whose cost is partly missing, which would look cheaper than it was."""
+        is_whole = not self.sums.unpriced_tokens and all(
+            each.call.accuracy in ("exact", "lower_bound") for each in self.members
+        )
+        return self.sums.cost_usd if is_whole else None
+
+
+class Version(NamedTuple):
+    version: str | None
+    runs: list[Run]
+    sums: Sums
+    median_cost: float | None
+    median_seconds: float
+    change: float | None = None  # of the median cost, as a fraction
+    verdict: Verdict | None = None
+
+
+def runs_of(members: Iterable[Details]) -> list[Run]:
+    """Oldest first. Calls with no prompt id make one run for each session."""
+    groups = defaultdict(list)
+    for member in members:
+        groups[member.call.session, member.prompt_id].append(member)
+    runs = []
+    for group in groups.values():
+        versions = {member.skill_version for member in group} - {None}
+        spans = sorted(span for member in group for span in member.spans)
+        version = versions.pop() if len(versions) == 1 else None
+        runs.append(Run(group, version, spans[0][0], _covered(spans), sums_of([member.call for member in group])))
+    return sorted(runs, key=lambda run: run.started)
+
+
+def costs_of(runs: Iterable[Run]) -> list[float]:
+    return sorted(cost for run in runs if (cost := run.whole_cost) is not None)
+
+
+def versions_of(runs: Sequence[Run]) -> list[Version]:
+    """In order of first use. Runs of no known version are listed, but compared with nothing."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.version].append(run)
+    versions = []
+    before: list[float] | None = None
+    for name, group in groups.items():
+        costs = costs_of(group)
+        sums = sums_of([member.call for run in group for member in run.members], name)
+        version = Version(
+            name,
+            group,
+            sums,
+            statistics.median(costs) if costs else None,
+            statistics.median(run.seconds for run in group),
+        )
+        if name is not None:
+            if before is not None:
+                version = version._replace(change=_change(before, costs), verdict=_verdict(before, costs))
+            before = costs
+        versions.append(version)
+    return versions
+
+
+def _covered(spans: list[tuple[float, float]]) -> float:
+    """The time during which at least one subagent ran."""
+    total, reached = 0.0, -math.inf
+    for start, end in spans:
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total
+
+
+def _change(before: list[float], after: list[float]) -> float | None:
+    base = statistics.median(before) if before else 0
+    return statistics.median(after) / base - 1 if base and after else None
+
+
+def _verdict(before: list[float], after: list[float]) -> Verdict:
+    """The Mann-Whitney test at 95%: it assumes nothing of how costs are spread, and one huge run cannot sway it."""
+    if min(len(before), len(after)) < MIN_RUNS:
+        return "too few runs"
+    pairs = len(before) * len(after)
+    dearer_pairs = sum(bisect_left(before, cost) + bisect_right(before, cost) for cost in after) / 2
+    lead = dearer_pairs - pairs / 2
+    if abs(lead) - 0.5 < Z_95 * math.sqrt(pairs * (len(before) + len(after) + 1) / 12):
+        return "no clear change"
+    return "dearer" if lead > 0 else "cheaper"
