@@ -1,0 +1,60 @@
+import os
+import stat
+from typing import TYPE_CHECKING
+
+import click
+
+from submetrics_client.places import Places
+from submetrics_ledger.errors import UserError
+
+from ..options import filter_options, named_files
+
+if TYPE_CHECKING:
+    from submetrics_ledger.filters import Filters
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="submetrics.html",
+    show_default=True,
+    help="The file to write, or - for standard output.",
+)
+@filter_options
+def html(filters: "Filters", output: str) -> None:
+    """Write one self-contained page that works offline.
+
+    It shows cost over time, by skill and by project, and leads down to sessions and calls.
+    It holds the calls' descriptions and the projects' names, so read it before you share it.
+    """
+    from ..page.data import data_of
+    from ..page.document import document_of
+    from ..reports.selection import select
+    from ..terminal import printable
+
+    to_stdout = output == "-"
+    if not to_stdout and any(_same_file(output, log) for log in (*named_files(), Places().log)):
+        raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
+    selection = select(named_files(), filters)
+    if not selection.calls:
+        click.echo(selection.why_empty, err=to_stdout)
+        return
+    page = document_of(data_of(selection, filters)).encode()
+    if to_stdout:
+        click.echo(page, nl=False)
+    else:
+        _write_private(output, page)
+        click.echo(printable(os.path.abspath(output)))
+
+
+def _same_file(one: str, other: str) -> bool:
+    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)
+
+
+def _write_private(path: str, content: bytes) -> None:
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):  # a file that was there keeps its mode, as a device must
+            os.fchmod(file.fileno(), 0o600)
+        file.write(content)

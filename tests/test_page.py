@@ -1,0 +1,299 @@
+"""`submetrics html`, and its page in a real browser."""
+
+import json
+import os
+import shutil
+import stat
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from rig import SHELL_LOG, need, wait_until
+from submetrics_cli.reports import cells
+from submetrics_ledger.calls import Ledger
+from submetrics_ledger.config import Config
+from submetrics_ledger.prices import Prices
+from submetrics_ledger.summary import summarise
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-pings",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+PRICES = '[prices."flat"]\ninput = 1\noutput = 1\ncache_read = 1\ncache_write = 1\ncache_write_1h = 1\n'
+WATCHED = ("request", "console", "pageerror")
+CHART = "Chart.getChart(document.querySelector('canvas'))"
+
+
+def call(name, tokens=1_000_000, *, model="flat", skill="review", day="2026-02-07", **fields):
+    """A line that costs a dollar for a million tokens."""
+    return {
+        "v": 1,
+        "ts": f"{day}T12:00:00Z",
+        "session": "s",
+        "agent_id": name,
+        "description": name,
+        "attributed_skill": skill,
+        "project": "/home/someone/shop",
+        "total_tokens": tokens,
+        "input_tokens": tokens,
+        "accuracy": "exact",
+        "usage": [{"model": model, "input_tokens": tokens}],
+        **fields,
+    }
+
+
+def write_log(rig, lines, tail=""):
+    rig.configure(PRICES)
+    log = rig.write(*lines)
+    log.write_text(log.read_text() + tail)
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    program = os.environ.get("CHROMIUM", "chromium")
+    need(program)
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which(program), args=OFFLINE, env=environment)
+        yield browser.new_page(timezone_id="America/Los_Angeles")
+
+
+@pytest.fixture
+def show(rig, page):
+    """Opens the page of some lines. No test may cause a request, a console message or a script error."""
+    path = rig.home / "submetrics.html"
+    events = []
+
+    def note(event):
+        events.append(event)
+
+    for kind in WATCHED:
+        page.on(kind, note)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+
+    def show(lines, *arguments, tail="", env=None):
+        write_log(rig, lines, tail)
+        rig.run("html", *arguments, env=env)
+        page.goto(path.as_uri())
+        return page
+
+    yield show
+    for kind in WATCHED:
+        page.remove_listener(kind, note)
+    assert [getattr(event, "url", event) for event in events] == [path.as_uri()]
+
+
+def column(page, card, title):
+    titles = page.locator(f"#{card} th").all_text_contents()
+    return page.locator(f"#{card} td:nth-child({titles.index(title) + 1})").all_text_contents()
+
+
+def follow(page, card, name):
+    page.locator(f"#{card}").get_by_role("link", name=name, exact=True).click()
+    expect(page.locator("h1")).to_have_text(name)
+
+
+def test_every_figure_is_that_of_the_summary(rig, show):
+    real = "claude-sonnet-4-5"
+    lines = [
+        call("resumed", 700_000, model=real),
+        call("resumed", 412_345, model=real, part=2, day="2026-02-09"),
+        call("cut", 90_000, model=real, skill="plan", accuracy="lower_bound", status="failed", session="t"),
+        call("new", 5_000, model="unheard-of", skill="novel", project="/srv/api", session="u"),
+        call("mixed", 7_000, model="unheard-of", skill=None),
+        *(call(f"many{number}", 1_234 * number, model=real, skill=None) for number in range(60)),
+    ]
+    page = show(lines, tail=SHELL_LOG.read_text())
+    calls = Ledger([str(rig.log)], Prices(Config())).calls
+    for by, card in {"skill": "skills", "project": "projects", "session": "sessions"}.items():
+        rows, total = summarise(calls, by)
+        assert column(page, card, "Cost") == list(map(cells.cost, rows))
+        assert column(page, card, "Calls") == [str(row.calls) for row in rows]
+        tokens = page.locator(f"#{card} td.marked.wide .figure").evaluate_all("all => all.map(one => one.title)")
+        assert tokens == [f"{row.total_tokens:,} tokens" if row.total_tokens else "" for row in rows]
+    assert column(page, "skills", "Skill") == [row.key or "(no skill)" for row in summarise(calls, "skill")[0]]
+    assert page.text_content("#cost .value") == cells.cost(total)
+    assert page.text_content("#count .value") == str(total.calls)
+    assert page.text_content("#count .hint") == f"{total.failures} failed"
+    assert page.text_content("#tokens .hint") == f"{total.total_tokens:,}*"
+    drawn = page.evaluate(f"{CHART}.data.datasets.filter(set => set.label).flatMap(set => set.data)")
+    assert sum(filter(None, drawn)) == pytest.approx(total.cost_usd)
+
+
+def test_no_cost_is_shown_as_zero_or_as_surer_than_it_is(show):
+    page = show(
+        [
+            call("a", 125_000, skill="tie"),
+            call("b", 4_200, skill="small"),
+            call("c", 3, skill="tiny"),
+            call("d", skill="unknown", model="unheard-of"),
+            call("e", skill="low", accuracy="lower_bound"),
+            call("f", skill="partly"),
+            call("g", skill="partly", model="unheard-of"),
+        ]
+    )
+    assert dict(zip(column(page, "skills", "Skill"), column(page, "skills", "Cost"), strict=True)) == {
+        "tie": "$0.12",
+        "small": "$0.0042",
+        "tiny": "<$0.0001",
+        "unknown": "unpriced",
+        "low": "$1.00*",
+        "partly": "$1.00+",
+    }
+    follow(page, "skills", "small")
+    assert "$0.00" not in page.evaluate(f"{CHART}.scales.y.ticks.slice(1).map(tick => tick.label)")
+    page.go_back()
+    follow(page, "skills", "unknown")
+    assert page.text_content("#cost .value") == "unpriced"
+    assert "$0" not in page.text_content("main")
+
+
+def test_notes_filters_and_skipped_lines_are_told_once_and_without_paths(rig, show):
+    lines = [call("a", model="unheard-of"), call("b", accuracy="lower_bound", project="/home/someone/old/shop")]
+    text = show(lines, "--skill", "review", "--since", "2026-01-01", tail="{damaged\n").inner_text("body")
+    for words in (
+        "Too low",
+        "to config.toml",
+        "subscription",
+        "Skipped 1 damaged line",
+        "from 2026-01-01 00:00, skill",
+    ):
+        assert text.count(words) == 1
+    assert "someone/shop" in text  # enough to tell it from old/shop
+    source = (rig.home / "submetrics.html").read_text()
+    assert str(rig.home) not in source
+    assert "/home/someone" not in source
+
+
+def test_the_chart_has_the_writers_days_with_their_gaps(show):
+    lines = [call("a"), call("b", skill="plan", day="2026-02-10"), call("c", model="unheard-of", day="2026-02-11")]
+    page = show(lines, env={"TZ": "AAA-13"})
+    assert page.evaluate(f"{CHART}.data.labels") == [f"2026-02-{day:02}" for day in range(8, 13)]
+    assert dict(page.evaluate(f"{CHART}.data.datasets.map(set => [set.label ?? 'unpriced', set.data])")) == {
+        "review": [1, None, None, None, 0],
+        "plan": [None, None, None, 1, None],
+        "unpriced": [None, None, None, None, 0],
+    }
+    bar = page.evaluate(f"{CHART}.getDatasetMeta(0).data[0].getCenterPoint()")
+    page.hover("canvas", position=bar)
+    assert wait_until(lambda: page.evaluate(f"{CHART}.tooltip.title")) == ["2026-02-08: $1.00"]
+    page.click("canvas", position=bar)
+    expect(page.locator("h1")).to_have_text("2026-02-08")
+    assert column(page, "sessions", "First call") == ["2026-02-08 01:00"]
+
+
+def test_years_of_calls_are_drawn_by_month(show):
+    page = show([call("a", day="2024-12-31"), call("b", day="2026-02-01"), call("c", day="2026-02-28")])
+    assert page.evaluate(f"{CHART}.data.datasets[0].data") == [1, *[None] * 13, 2]
+
+
+def test_a_skill_leads_to_its_sessions_then_to_a_tree_of_calls_and_back(show):
+    page = show(
+        [
+            call("child", 4_000_000, parent_agent_id="parent", duration_ms=5_000),
+            call("other", 2_000_000, skill="plan", duration_ms=8_000),
+            call("parent", duration_ms=9_000),
+            call("elsewhere", skill="plan", session="t"),
+        ]
+    )
+    follow(page, "skills", "review")
+    assert column(page, "sessions", "Cost") == ["$5.00"]
+    follow(page, "sessions", "s")
+    assert page.locator(".description").all_text_contents() == ["parent", "child", "other"]
+    assert page.locator(".child .description").all_text_contents() == ["child"]
+    assert page.locator(".chosen .description").all_text_contents() == ["parent", "child"]
+    assert column(page, "calls", "With children") == ["$5.00", "", ""]
+    page.get_by_role("button", name="Cost").click()
+    assert page.locator(".description").all_text_contents() == ["other", "parent", "child"]
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("review")
+    follow(page, "sessions", "s")
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#cost .value")).to_have_text("$8.00")
+
+
+def test_the_keyboard_sorts_and_the_unpriced_stay_last(show):
+    page = show([call("a", skill="a", model="unheard-of"), call("b", 9_000_000, skill="b"), call("c", skill="c")])
+    for title, order, direction in [("Cost", "cba", "ascending"), ("Skill", "abc", "ascending")]:
+        page.locator("#skills").get_by_role("button", name=title).press("Enter")
+        assert column(page, "skills", "Skill") == list(order)
+        assert page.text_content(f"#skills [aria-sort={direction}]") == title
+
+
+def test_long_tables_are_paged_and_sort_as_a_whole(show):
+    page = show([call(f"a{number}", 10_000 * number, session=f"s{number}") for number in range(1, 2001)])
+    assert column(page, "sessions", "Cost")[::11] == ["$20.00", "$19.89"]
+    page.get_by_role("button", name="Last").click()
+    assert page.text_content("#sessions .pager span") == "1,993–2,000 of 2,000"
+    follow(page, "sessions", "s1")
+    page.go_back()
+    expect(page.locator("#sessions .pager span")).to_have_text("1,993–2,000 of 2,000")
+    page.locator("#sessions").get_by_role("button", name="Cost").click()
+    assert column(page, "sessions", "Cost")[0] == "$0.010"
+
+
+def test_users_text_stays_text(show):
+    texts = ["</script><script>alert(1)", "<!--<script>", "<img src=x onerror=alert(1)>", "__proto__", "$data ${style}"]
+    page = show([call(text, skill=text, project=text.replace("/", "")) for text in texts])
+    assert column(page, "skills", "Skill") == texts
+    assert column(page, "projects", "Project") == [text.replace("/", "") for text in texts]
+    follow(page, "skills", "__proto__")
+    assert page.text_content("#cost .value") == "$1.00"
+    follow(page, "sessions", "s")
+    assert page.locator(".description").all_text_contents() == texts
+    assert page.locator("img, main script").count() == 0
+
+
+def test_a_phone_never_scrolls_sideways(show, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    long = "w" * 200
+    show([call(long, 10**10, skill=long, project=long, session=long), call("b", session=long, parent_agent_id=long)])
+    fits = (
+        "[document.documentElement, ...document.querySelectorAll('.table')].every(e => e.scrollWidth <= e.clientWidth)"
+    )
+    for card in ("skills", "projects", "sessions"):
+        assert page.evaluate(fits)
+        follow(page, card, long)
+    assert page.evaluate(fits)
+
+
+def test_page_and_chart_follow_the_colour_scheme(show):
+    page = show([call("a")])
+    colours = f"[getComputedStyle(document.body).backgroundColor, {CHART}.options.scales.y.grid.color]"
+    light = page.evaluate(colours)
+    page.emulate_media(color_scheme="dark")
+    wait_until(lambda: not set(page.evaluate(colours)) & set(light))
+
+
+def test_the_page_is_private_even_over_an_older_file(rig):
+    write_log(rig, [call("a")])
+    path = rig.home / "out.html"
+    path.touch(0o644)
+    assert rig.run("html", "-o", "out.html").stdout == f"{path}\n"
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert "default-src 'none'" in path.read_text()
+
+
+def test_a_dash_means_standard_output(rig):
+    write_log(rig, [call("a")])
+    assert rig.run("html", "-o", "-").stdout.endswith("</html>\n")
+    assert not (rig.home / "-").exists()
+
+
+def test_a_log_is_never_overwritten(rig):
+    write_log(rig, [call("a")])
+    named = shutil.copy(rig.log, rig.home / "named.jsonl")
+    (rig.home / "link").symlink_to(named)
+    assert "is a log" in rig.run("html", "-o", rig.log, code=1).stderr
+    assert "is a log" in rig.run("html", "-f", named, "-o", "link", code=1).stderr
+    assert named.read_text() == rig.log.read_text() == json.dumps(call("a")) + "\n"
+
+
+def test_an_empty_log_says_what_to_do_and_writes_no_page(rig):
+    assert "submetrics backfill" in rig.run("html").stdout
+    assert not (rig.home / "submetrics.html").exists()
