@@ -66,3 +66,23 @@ def test_a_linked_worktree_folds_into_its_repository(rig):
     )
     assert project_of(f"{rig.home}/linked/src") == project_of(f"{rig.home}/repo/deep/er") == f"{rig.home}/repo"
     assert project_of(f"{rig.home}/elsewhere") == f"{rig.home}/elsewhere"
+
+
+def test_a_skill_loaded_after_a_launch_outlives_its_notification(rig):
+    session = rig.session()
+    first = session.start("a", "first")
+    launched = {"message": {"content": [{"type": "tool_result"}]}, "toolUseResult": {"agentId": "a"}}
+    append_rows(session.path, {"type": "user", "promptId": session.prompt}, {"type": "user", **launched})
+    append_rows(session.path, first.row("assistant", {}, attributionSkill="deploy"))
+    notify(session, "a", "after-a")
+    rig.fire(session.start("b", "second").finish(usage()))
+    assert picked(rig.lines()[0], "prompt_id", "attributed_skill") == ("prompt-1", "deploy")
+
+
+def test_a_worktree_anywhere_gives_way_to_the_folder_of_the_dispatch(rig):
+    session = rig.session(cwd="/elsewhere/tree")
+    agent = session.start("a", "x", worktreePath=session.cwd)
+    use = {"type": "tool_use", "name": "Agent", "id": "toolu_a"}
+    append_rows(session.path, agent.row("assistant", {"content": [use]}, cwd="/repo/sub"))
+    rig.fire(agent.finish(usage()))
+    assert rig.lines()[0]["cwd"] == "/repo/sub"

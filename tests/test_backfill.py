@@ -93,3 +93,24 @@ def test_an_old_release_has_its_descriptions_in_the_main_transcript(rig):
         "completed",
         "lower_bound",
     )
+
+
+def test_a_notification_tells_that_an_answer_with_no_stop_reason_was_final(rig):
+    agent = rig.session().start("a", "x")
+    agent.respond(usage(), None)
+    words = "<task-notification><task-id>a</task-id><status>completed</status>"
+    append_rows(agent.session.path, {"type": "queue-operation", "content": words})
+    rig.run("backfill")
+    assert rig.lines()[0]["status"] == "completed"
+
+
+def test_responses_in_a_new_format_are_unknown_until_they_can_be_read(rig):
+    agent = rig.session().start("a", "x")
+    agent.finish(usage())
+    readable = agent.path.read_text()
+    agent.path.write_text(readable.replace('"assistant"', '"responder"'))
+    os.utime(agent.path, (0, time.time() - 7200))
+    assert "Found no usage" in rig.run("backfill").stderr
+    agent.path.write_text(readable)
+    rig.run("backfill")
+    assert [picked(line, "total_tokens", "accuracy") for line in rig.lines()] == [(None, "unknown"), (REQUEST, "exact")]

@@ -176,3 +176,17 @@ def test_the_hook_runs_under_python_3_9(rig):
     rig.fire(session.event("SessionEnd"))
     assert [line["status"] for line in rig.lines()] == ["completed", "completed", "interrupted"]
     assert rig.troubles() == ""
+
+
+def test_totals_may_stand_on_one_line(rig):
+    rig.fire(returned("Done. <usage>total_tokens: 5, duration_ms: 7</usage>"))
+    assert picked(rig.lines()[0], "total_tokens", "duration_ms") == (5, 7)
+
+
+@pytest.mark.parametrize("meta", [{"description": None, "requestShape": "foreground"}, {"toolUseId": None}])
+def test_a_sparse_meta_file_still_gives_one_whole_line(rig, meta):
+    agent = rig.session("abc123").start("a", "[commit] execute git add and commit")
+    agent.note(**meta)
+    rig.fire(agent.finish(usage()))
+    rig.fire(returned(tool_use_id="toolu_a", transcript_path=str(agent.session.path)))
+    assert [picked(line, "skill", "total_tokens") for line in rig.lines()] == [("commit", REQUEST)]

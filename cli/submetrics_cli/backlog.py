@@ -70,7 +70,7 @@ class Backlog:
                 advance(size)
                 transcript = agent.transcript
                 is_foreign = transcript.started is None and not transcript.requests
-                if size and not transcript.requests and (is_foreign or transcript.unread_responses):
+                if transcript.is_unrecognised:
                     self.unrecognised.append(path)
                 if record and not is_foreign:
                     yield record

@@ -90,7 +90,8 @@ class Checkpoint:
             self._forget()
         position = log.seek(self.position)
         only_key = next(iter(self._keys)) if len(self._keys) == 1 else b""
-        while chunk := log.read(CHUNK) + log.readline():
+        size = os.fstat(log.fileno()).st_size
+        while position < size and (chunk := log.read(CHUNK) + log.readline()):
             whole = chunk.rfind(b"\n") + 1
             if only_key in chunk:
                 self._absorb(chunk[:whole], position)

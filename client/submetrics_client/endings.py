@@ -25,9 +25,9 @@ def stopped(session: Session, event: Event) -> list[Json]:
     if not agent.meta:  # an internal helper, or a release whose PostToolUse has the description
         return []
     agent.read_to_ending(_flushed_by(session, agent))
-    if not agent.transcript.requests and agent.gets_a_response:
-        return []
-    return [_record(session, agent, agent.transcript.ending or "completed", event)]
+    record = _record(session, agent, agent.transcript.ending or "completed", event)
+    knows_too_little = not agent.transcript.requests or (record["description"] is None and agent.tool_use_id)
+    return [] if knows_too_little and agent.gets_a_response and agent.id not in event.running else [record]
 
 
 def returned(session: Session, event: Event) -> list[Json]:
@@ -41,6 +41,7 @@ def returned(session: Session, event: Event) -> list[Json]:
         agent.transcript.read()  # a quick one can have stopped already, before it had a description
         return [_record(session, agent, agent.transcript.ending, event)] if agent.transcript.ending else []
 
+    agent = agent or session.agent_described_as(event.asked.get("description"))
     agent = agent or Agent(event.tool_use_id or os.urandom(8).hex(), None)
     will_end = response.status != "interrupted" and not response.is_remote
     agent.read_to_ending(_flushed_by(session, agent) if will_end else 0)

@@ -52,7 +52,7 @@ class Hook:
     def __init__(self, places: Places, event: Event) -> None:
         self.places = places
         self.event = event
-        self.session = Session(event.session_id, event.transcript_path, places.session(event.session_id))
+        self.session = Session(event.session_id, event.transcript_path, places.session(event.session_id), event.cwd)
         self.deadline = time.monotonic() + (SESSION_END_PATIENCE_S if event.name == "SessionEnd" else PATIENCE_S)
         self.has_sent = False
 
@@ -96,7 +96,7 @@ class Hook:
                 recover(self.places, self.send, self.deadline)
             except OSError as error:
                 self.event.faults.append(f"could not close an earlier session: {error}")
-        self.claim(is_start=self.event.cause == "startup")
+        self.claim(is_start=is_start)
         if self.event.cause in ("startup", "clear", "fork") and not self.session.transcripts():
             checkpoint = Checkpoint.load(self.places, self.session.id)
             checkpoint.catch_up_with(self.places.log, skip=True)

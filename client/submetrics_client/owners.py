@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from . import files, values
@@ -20,7 +19,8 @@ SILENT_S = 24 * 3600  # an owner that we cannot see is given up after this long 
 def claim(places: Places, session: Session, *, is_start: bool = False) -> bool:
     """Note that this hook's Claude Code has the session open. Return whether that is news."""
     path = _own_path(places, session)
-    if not is_start and os.path.exists(path):
+    known = values.parse(files.read(path))
+    if known and (not is_start or (not known.get("ended") and process.is_running(known))):
         return False
     # A process first seen in mid-session may own subagents of any age.
     _write(path, session, {"since": time.time() if is_start else 0})
@@ -37,7 +37,10 @@ def _own_path(places: Places, session: Session) -> str:
 
 def _write(path: str, session: Session, facts: Json) -> None:
     identity = process.identify(process.own_pid() or process.registered().get(session.id))
-    files.replace(path, values.encode({"session": session.id, "transcript": session.path, **identity, **facts}))
+    files.replace(
+        path,
+        values.encode({"session": session.id, "transcript": session.path, "cwd": session.cwd, **identity, **facts}),
+    )
 
 
 class Owners:
@@ -52,7 +55,9 @@ class Owners:
             owner = values.parse(files.read(path))
             session_id = values.text(owner.get("session"))
             if session_id:
-                self.session = Session(session_id, values.text(owner.get("transcript")), folder)
+                self.session = Session(
+                    session_id, values.text(owner.get("transcript")), folder, values.text(owner.get("cwd"))
+                )
             if self.session and session_id and _is_live(owner, path, self.session):
                 self.live.append(owner)
             else:

@@ -64,7 +64,11 @@ def record_of(
 
 
 def usage_of(session: Session, agent: Agent) -> Usage:
-    return Usage([*agent.transcript.usage.shares(), *session.compactions(agent.id)])
+    compactions = (
+        ((model or agent.transcript.model, speed, region, band), counts)
+        for (model, speed, region, band), counts in session.compactions(agent.id)
+    )
+    return Usage([*agent.transcript.usage.shares(), *compactions])
 
 
 def _accuracy(agent: Agent, status: str, response: Response | None) -> str:

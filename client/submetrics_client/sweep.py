@@ -73,7 +73,7 @@ def ended_record(session: Session, agent: Agent, over_before: float) -> Json | N
     from .record import record_of
 
     changed = max(files.stat(agent.path)[1], files.stat(agent.meta_path)[1])
-    is_over = changed < over_before
+    is_over = (files.stat(agent.path)[1] or changed) < over_before
     agent.read_to_ending(changed + SETTLE_S if is_over or agent.is_finished else 0)
     if agent.transcript.size and not (agent.transcript.has_beginning and (agent.transcript.ending or not is_over)):
         from .claude.pieces import join

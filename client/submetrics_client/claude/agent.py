@@ -45,6 +45,11 @@ class Agent:
         return {ours: self.meta[theirs] for ours, theirs in names.items() if values.text(self.meta.get(theirs))}
 
     @property
+    def is_isolated(self) -> bool:
+        """Whether it ran in a temporary worktree."""
+        return bool(self.meta.get("worktreePath") or self.meta.get("worktreeCleanlyRemoved"))
+
+    @property
     def is_finished(self) -> bool:
         return self.meta.get("finished") is True
 

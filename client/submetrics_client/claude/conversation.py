@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 TASK_KEYS = ("agentId", "taskId", "runId", "backgroundTaskId")
 WORTH_SAVING_BYTES = 128 * 1024
 SKILL_OPENING = b'"' + messages.SKILL_OPENING.encode()
-TABLES = ("dispatches", "launches", "notifications", "began", "skill_folders")
+TABLES = ("dispatches", "launches", "notifications", "began", "skill_folders", "last_skills", "outcomes")
 
 
 class Conversation:
@@ -33,6 +33,8 @@ class Conversation:
         self.notifications: dict[str, str] = saved.get("notifications", {})  # by prompt: the task that ended
         self.began: dict[str, float | None] = saved.get("began", {})  # by prompt
         self.skill_folders: dict[str, list[str]] = saved.get("skill_folders", {})  # by prompt: what it loaded
+        self.last_skills: dict[str, str] = saved.get("last_skills", {})  # by prompt: what was active at its end
+        self.outcomes: dict[str, str] = saved.get("outcomes", {})  # by task: the status that its parent was told
 
     def read(self) -> None:
         start = self._rows.position
@@ -46,9 +48,12 @@ class Conversation:
             cache.save(self._cache_path, {**place, **{name: getattr(self, name) for name in TABLES}})
 
     def has_completed(self, agent_id: str) -> bool:
-        return self.launches.get(agent_id, {}).get("status") == "completed"
+        return self.outcomes.get(agent_id) == "completed"
 
     def _take(self, raw: bytes) -> None:
+        if b"<task-notification>" in raw:  # it may be a prompt, an attachment or a queue's entry
+            words = raw.decode("utf-8", "replace")
+            self.outcomes[_tagged(words, "task-id")] = _tagged(words, "status")
         is_new_prompt = self._prompt not in raw and b'"promptId"' in raw
         if is_new_prompt or _may_name_a_task(raw) or b'"task-notification"' in raw or SKILL_OPENING in raw:
             self._take_prompt(values.parse(raw))
@@ -79,11 +84,14 @@ class Conversation:
         words = messages.text_of(values.mapping(row.get("message")).get("content"))
         if prompt:
             self._prompt = values.encode(prompt)
-            self.began.setdefault(prompt, clock.seconds(row.get("timestamp")))
+        if prompt and prompt not in self.began:
+            if self.began and (skill := self._active_skill()):
+                self.last_skills[next(reversed(self.began))] = skill
+            self.began[prompt], self._skill = clock.seconds(row.get("timestamp")), None
         if folder := messages.loaded_skill(words):
             self.skill_folders.setdefault(prompt or "", []).append(folder)
         if prompt and values.mapping(row.get("origin")).get("kind") == "task-notification":
-            self.notifications.setdefault(prompt, words.partition("<task-id>")[2].partition("<")[0])
+            self.notifications.setdefault(prompt, _tagged(words, "task-id"))
         result = values.mapping(row.get("toolUseResult"))
         for block in messages.blocks(row, "tool_result")[:1]:
             launch = {
@@ -91,10 +99,13 @@ class Conversation:
                 "prompt": prompt,
                 "skill": self._active_skill(),
             }
-            if result.get("status") == "completed":
-                launch["status"] = "completed"
             for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):
                 self.launches.setdefault(task, launch)
+                self.outcomes.setdefault(task, str(result.get("status")))
+
+
+def _tagged(words: str, tag: str) -> str:
+    return words.partition(f"<{tag}>")[2].partition("<")[0][:100]
 
 
 def _may_name_a_task(raw: bytes) -> bool:

@@ -32,10 +32,9 @@ class Origin:
         if event and not caller:
             self.subagent_type = self.subagent_type or event.agent_type
 
-        cwd = agent.transcript.cwd or (event and event.cwd) or dispatch.get("cwd")
-        if cwd and AGENT_WORKTREES in cwd:
-            places = (dispatch.get("cwd"), root.transcript.cwd, cwd)
-            cwd = next(filter(None, places)).partition(AGENT_WORKTREES)[0]
+        cwd = agent.transcript.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
+        if cwd and (AGENT_WORKTREES in cwd or any(each.is_isolated for each in (agent, *ancestors))):
+            cwd = (dispatch.get("cwd") or root.transcript.cwd or cwd).partition(AGENT_WORKTREES)[0]
         self.cwd: str | None = cwd
 
         # A row carries the prompt that is current as it is written, so only the root's first is sure.
@@ -90,13 +89,12 @@ def _run(session: Session, conversation: Conversation, prompt: str | None) -> tu
     while prompt in conversation.notifications and prompt not in seen:
         seen.add(prompt)
         task = conversation.notifications[prompt]
-        if launch := conversation.launches.get(task):
-            earlier, skill = launch["prompt"], skill or launch["skill"]
-        else:
-            ended = session.opening(task)
-            root = (_ancestors(session, task, ended.parent_id) or [ended])[-1].transcript
-            earlier, skill = root.prompt_id, skill or root.skill
-        prompt = earlier or prompt
+        launch = conversation.launches.get(task, {})
+        earlier, its_skill = launch.get("prompt"), launch.get("skill")
+        if not earlier:
+            root = (_ancestors(session, task, session.opening(task).parent_id) or [session.opening(task)])[-1]
+            earlier, its_skill = root.transcript.prompt_id, its_skill or root.transcript.skill
+        prompt, skill = earlier or prompt, skill or its_skill or conversation.last_skills.get(earlier or "")
     return prompt, skill
 
 

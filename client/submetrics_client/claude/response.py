@@ -8,6 +8,8 @@ from .. import values
 from ..usage import tokens
 from . import messages
 
+FIGURE = r"\b(\w+): *(\d{1,15})\b"
+
 
 class Response:
     """From text, a list of content blocks or an object."""
@@ -37,7 +39,7 @@ class Response:
         """The answer may quote a trailer, so only the last one counts."""
         before, tag, trailer = words.rpartition("<usage>")
         trailer = trailer.partition("</usage>")[0] if tag else "\n".join(words.rstrip().splitlines()[-3:])
-        figures = {name: int(figure) for name, figure in re.findall(r"(?m)^\s*(\w+): *(\d{1,15})\s*$", trailer)}
+        figures = {name: int(figure) for name, figure in re.findall(FIGURE if tag else f"(?m)^{FIGURE}$", trailer)}
         self.total_tokens = figures.get("total_tokens", figures.get("subagent_tokens"))
         self.duration_ms = figures.get("duration_ms", self.duration_ms)
         if named := re.match(r"agentId: (\w+)", before.rstrip().rpartition("\n")[2]):

@@ -20,11 +20,12 @@ HELPERS = ("aprompt_suggestion-", "acompact-", "aside_question-")  # Claude Code
 class Session:
     """The readers are imported on first use, because most events find nothing to read."""
 
-    def __init__(self, session_id: str, path: str | None, state: str | None = None) -> None:
+    def __init__(self, session_id: str, path: str | None, state: str | None = None, cwd: str | None = None) -> None:
         """`path` is the main transcript's, and `state` a folder in which to cache what it says."""
         self.id = session_id
         self.path = path
         self.folder = path and os.path.join(path.removesuffix(".jsonl"), "subagents")
+        self.cwd = cwd
         self._state = state
         self._conversation: Conversation | None = None
         self._compactions: Compactions | None = None
@@ -62,6 +63,12 @@ class Session:
                     return agent
         return None
 
+    def agent_described_as(self, description: str | None) -> Agent | None:
+        """The latest with this description, among those whose meta file names no tool use."""
+        agents = (self.agent(agent_id, path) for agent_id, path in self.transcripts().items() if description)
+        matches = (each for each in agents if not each.tool_use_id and each.asked.get("description") == description)
+        return max(matches, key=lambda each: files.stat(each.path)[1], default=None)
+
     def opening(self, agent_id: str) -> Agent:
         """A subagent with only the start of its transcript read."""
         if agent_id not in self._openings:
@@ -81,7 +88,7 @@ class Session:
 
     def compactions(self, agent_id: str) -> list[Share]:
         path = f"{self.folder}/model-calls/calls.jsonl.record"
-        if not self.folder or not os.path.exists(path):
+        if not self.folder or not os.path.isfile(path):
             return []
         from .compactions import Compactions
 

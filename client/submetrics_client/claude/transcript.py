@@ -41,7 +41,9 @@ class Transcript:
         self.last_active: float | None = None
         self.ending: str | None = None  # the status, when the last message is one that ends a call
         self.may_have_ended = False  # the last message is an answer, but gives no stop reason
-        self.unread_responses = 0  # rows that are damaged, or hold no usage that we recognise
+        self._unread = 0  # responses that are damaged, or hold no usage that we recognise
+        self._has_foreign_usage = False
+        self._awaits_tool = False
         self._idle = 0.0
         self._timestamp: object = None
         self._responses: dict[object, list[Share]] = {}
@@ -64,7 +66,15 @@ class Transcript:
     @property
     def is_short(self) -> bool:
         """Whether more was billed than the rows show."""
-        return bool(self._placeholders or self.unread_responses or b'"assistant"' in self.rows.unfinished)
+        is_torn = b'"assistant"' in self.rows.unfinished
+        return bool(self._placeholders or self._unread or is_torn or self.is_unrecognised)
+
+    @property
+    def is_unrecognised(self) -> bool:
+        """Whether it has content but no usage that we can read: the sign of a new format."""
+        return not self._responses and bool(
+            self._unread or self._has_foreign_usage or (self.size and self.started is None)
+        )
 
     @property
     def duration_ms(self) -> int | None:
@@ -84,6 +94,8 @@ class Transcript:
                 self._tool_result = raw  # most of the bytes: parsed only if no response follows
             elif b'"user"' in raw or b'"fork-context-ref"' in raw:
                 self._take(raw)
+            elif not self._responses and b'"output_tokens"' in raw:
+                self._has_foreign_usage = True
         self._take_tool_result()
         self._advance_clock()
 
@@ -99,7 +111,9 @@ class Transcript:
         elif kind == "fork-context-ref":
             self._next_is_inherited = True
         elif not row and b'"assistant"' in raw:
-            self.unread_responses += 1
+            self._unread += 1
+        elif b'"output_tokens"' in raw:
+            self._has_foreign_usage = True
 
     def _take_tool_result(self) -> None:
         raw, self._tool_result = self._tool_result, b""
@@ -112,10 +126,12 @@ class Transcript:
             self.skill_folders.append(folder)
         is_interruption = words.startswith("[Request interrupted")
         is_within_work = is_interruption or row.get("isCompactSummary") or messages.blocks(row, "tool_result")
-        is_resume = not is_within_work and (self.ending or row.get("origin") or not row.get("isMeta"))
+        is_resume = not is_within_work and (
+            self.ending or row.get("origin") or not (row.get("isMeta") or self._awaits_tool)
+        )
         self._note_activity(row, after_idling=bool(is_resume))
         self.prompt_id = self.prompt_id or values.text(row.get("promptId"))
-        self.may_have_ended = False
+        self.may_have_ended = self._awaits_tool = False
         self.ending = "interrupted" if is_interruption else "completed" if row.get("toolEndsTurn") else None
 
     def _take_response(self, row: Json) -> None:
@@ -134,7 +150,7 @@ class Transcript:
                 return
             reason = message.get("stop_reason")
             self._count(key, shares, is_placeholder=reason is None)
-            uses_tools = bool(messages.blocks(row, "tool_use"))
+            self._awaits_tool = uses_tools = bool(messages.blocks(row, "tool_use"))
             self.ending = "completed" if reason in FINAL_REASONS and not uses_tools else None
             self.may_have_ended = reason is None and not uses_tools
         self._tool_result = b""
@@ -163,7 +179,7 @@ class Transcript:
 
     def _count(self, key: object, shares: list[Share], *, is_placeholder: bool) -> None:
         if not shares:
-            self.unread_responses += 1
+            self._unread += 1
             return
         earlier = self._responses.get(key)
         if is_placeholder:
