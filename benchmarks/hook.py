@@ -25,6 +25,9 @@ def opened(stage: Stage, name: str) -> MadeUpSession:
 
 def stops(stage: Stage) -> Timer:
     """Each call times the stop of a new subagent, so that each writes a line."""
+    skill = stage.claude_folder / "skills/review/SKILL.md"  # so that its version is worked out too
+    skill.parent.mkdir(parents=True)
+    skill.write_text("Review the change.\n" * 300, encoding="utf-8")
     session = opened(stage, "stops")
     events = iter([subagent(session, f"a{number}").stop_event() for number in range(ROUNDS + 1)])
     return lambda: timed(stage, HOOK, next(events))

@@ -61,6 +61,7 @@ def lines(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
             "accuracy": "exact",
             "usage": [{**tariff, **kinds, "cache_write_1h_tokens": 0, "web_searches": 0, "requests": 12}],
             "transcript_bytes": 250_000,
+            "skill_version": "0a1b2c3d",
         }
 
 

@@ -12,6 +12,8 @@ import pytest
 
 from submetrics_cli.demo.session import MadeUpSession, usage
 from submetrics_cli.demo.stage import Stage
+from submetrics_client.usage import KINDS
+from submetrics_ledger import config
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = Path(sys.executable).with_name("submetrics")
@@ -56,6 +58,15 @@ def record(agent_id="a", total_tokens=100, **fields):
     return {"ts": "2026-02-07T12:00:00Z", "session": "s", "agent_id": agent_id, "total_tokens": total_tokens, **fields}
 
 
+def line(agent_id="a", output=50_000, model_id="claude-opus-5-6", used=None, **fields):
+    """A line that costs $1 unless told otherwise: Opus output is $20 a million."""
+    used = {"model": model_id, "output_tokens": output, **(used or {})}
+    counts = {kind: used.get(kind, 0) for kind in KINDS}
+    usual = {"v": 1, "part": 1, "model": "opus", "project": "/p/shop", "accuracy": "exact", "duration_ms": 60_000}
+    skill = dict.fromkeys(("skill", "attributed_skill"), fields.pop("skill", "review"))
+    return record(agent_id, sum(counts.values()), usage=[used], **counts) | usual | skill | fields
+
+
 class Rig(Stage):
     def __init__(self, home):
         super().__init__(home)
@@ -94,6 +105,16 @@ class Rig(Stage):
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+
+    def write(self, *lines, log=None):
+        log = log or self.log
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_text("".join(json.dumps(each) + "\n" for each in lines))
+        return log
+
+    def configure(self, text):
+        config.path().parent.mkdir(parents=True, exist_ok=True)
+        config.path().write_bytes(text if isinstance(text, bytes) else text.encode())
 
     def lines(self):
         return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]] if self.log.exists() else []

@@ -1,6 +1,8 @@
 """The `submetrics` command and its list of subcommands."""
 
-import errno
+import io
+import os
+import sys
 from typing import Any
 
 import click
@@ -12,28 +14,42 @@ from .commands.backfill import backfill
 from .commands.daemon import daemon
 from .commands.demo import demo
 from .commands.doctor import doctor
+from .commands.html import html
+from .commands.reports import log, session, sessions, skill, summary
 from .commands.service import service
 from .options import file_option
+from .terminal import printable
 
 
 class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
-            return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(str(error)) from error
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise
-            raise click.ClickException(str(error)) from error
+            return super().parse_args(ctx, list(args))
+        except click.NoSuchOption:  # a bare `submetrics` takes the options of `summary`
+            return super().parse_args(ctx, ["summary", *args])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader has all that it wanted
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (UserError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(
     cls=Commands,
-    commands=[backfill, daemon, demo, doctor, service],
+    commands=[backfill, daemon, demo, doctor, html, log, service, session, sessions, skill, summary],
+    invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="submetrics")
 @file_option
-def main() -> None:
-    """See what Claude Code's subagents spend, by skill, project and session."""
+@click.pass_context
+def main(context: click.Context) -> None:
+    """See what Claude Code's subagents spend. With no command, show the summary by skill."""
+    if context.invoked_subcommand is None:
+        summary.invoke(summary.make_context("summary", [], context))

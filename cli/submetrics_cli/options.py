@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -32,3 +33,33 @@ def the_log() -> Places:
     if len(paths) > 1:
         raise click.UsageError("this command takes one log, so give -f once")
     return Places(*paths)
+
+
+def format_option(*forms: str) -> Callable[[Command], Command]:
+    return click.option("--format", "form", type=click.Choice(["table", *forms]), default="table", show_default=True)
+
+
+def limit_option(command: Command) -> Command:
+    text = "Show at most this many rows; 0 for all. Default: 20 in a table, else all."
+    return click.option("-n", "--limit", type=click.IntRange(0), help=text)(command)
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `-f` and the filters, which it receives as one argument, `filters`."""
+
+    @file_option
+    @click.option("--since", metavar="TIME", help="From this local time on: 2026-02-07, 7d, 12h, today.")
+    @click.option("--until", metavar="TIME", help="Up to this time. A day is included.")
+    @click.option("--project", metavar="NAME", help="Only this project: its name, its path, or a dot.")
+    @click.option("--skill", metavar="NAME", help="Only this skill.")
+    @click.option("--model", metavar="NAME", help="Only this model: haiku, or a full id.")
+    @click.option("--tags-only", is_flag=True, help="Count a call for a skill only if it carries the [tag] itself.")
+    @functools.wraps(command)
+    def with_filters(since: str | None, until: str | None, **arguments: Any) -> None:
+        from submetrics_ledger.filters import Filters, moment
+
+        names = {name: arguments.pop(name) for name in ("project", "skill", "model", "tags_only")}
+        start, end = moment(since) if since else None, moment(until, is_end=True) if until else None
+        command(filters=Filters(start, end, **names), **arguments)
+
+    return with_filters

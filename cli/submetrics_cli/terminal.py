@@ -1,17 +1,29 @@
 """Printing to a terminal. Whatever came from a log is text: never markup, never an escape code."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+if TYPE_CHECKING:
+    from rich.console import Console
 
 # Control characters, line separators, direction overrides, and bytes of a file name that is not UTF-8.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    class Terminal(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit 1
+
+    is_plain = bool(os.environ.get("NO_COLOR"))  # rich alone would still send bold and dim
+    return Terminal(
+        stderr=stderr, markup=False, highlight=False, emoji=False, color_system=None if is_plain else "auto"
+    )
 
 
 @contextmanager

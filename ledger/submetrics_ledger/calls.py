@@ -143,7 +143,8 @@ class Ledger:
         )
         return Call(
             ended, session, project, skill, tag, model, model_id, kind, status, accuracy,
-            total, line.input_tokens or 0, line.output_tokens or 0, line.cache_read_tokens or 0, line.cache_write_tokens or 0,
+            total, line.input_tokens or 0, line.output_tokens or 0,
+            line.cache_read_tokens or 0, line.cache_write_tokens or 0,
             dollars, total - covered, lacking, path, line.part, offset,
         )  # fmt: skip
 

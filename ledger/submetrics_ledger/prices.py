@@ -16,7 +16,7 @@ class Prices:
 
     def of(self, usage: Iterable[Usage], when: float) -> tuple[float, int, str | None]:
         """The dollars at that day's rates, the tokens that they cover, and a model whose rate is lacking."""
-        dollars, covered, lacking = 0.0, 0, None
+        millionths, covered, lacking = 0.0, 0, None
         day = when - when % DAY_S
         for used in usage:
             rates = self._rates(used.model or "", used.speed, used.region, used.prompt_over, day)
@@ -30,9 +30,9 @@ class Prices:
             )
             for count, rate in zip(counts, rates, strict=False):
                 if rate is not None:
-                    dollars += count * rate
+                    millionths += count * rate
                     covered += count
                 elif count:
                     lacking = f"{used.model} (fast)" if used.speed == "fast" else used.model
-            dollars += used.web_searches * rates.web_search
-        return dollars, covered, lacking
+            millionths += used.web_searches * rates.web_search * 1e6
+        return millionths / 1e6, covered, lacking

@@ -20,7 +20,7 @@ PLAIN_NAME = re.compile(r"claude-[a-z0-9.-]+?(?=(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)
 
 
 class Rates(NamedTuple):
-    """Dollars for one token, None where unknown, and for one search."""
+    """Dollars for a million tokens, None where unknown, and for one search."""
 
     input: float | None
     output: float | None
@@ -56,7 +56,7 @@ def rates_of(
             high / low if high and low and fast != standard else None for high, low in zip(fast, standard, strict=True)
         )
         factors = [chosen("fast_multiplier", ratio) for ratio in ratios]
-    scale = (US_MULTIPLIER if region == "us" else 1) / 1e6
+    scale = US_MULTIPLIER if region == "us" else 1
     fresh, output, read, written, hour = (
         None if (rate := chosen(kind, known)) is None or factor is None else rate * factor * scale
         for kind, known, factor in zip(KINDS, standard, factors, strict=True)

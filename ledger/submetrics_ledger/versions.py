@@ -37,7 +37,7 @@ class Version(NamedTuple):
     runs: list[Run]
     sums: Sums
     median_cost: float | None
-    median_seconds: float
+    median_seconds: float | None
     change: float | None = None  # of the median cost, as a fraction
     verdict: Verdict | None = None
 
@@ -70,19 +70,17 @@ def versions_of(runs: Sequence[Run]) -> list[Version]:
     for name, group in groups.items():
         costs = costs_of(group)
         sums = sums_of([member.call for run in group for member in run.members], name)
-        version = Version(
-            name,
-            group,
-            sums,
-            statistics.median(costs) if costs else None,
-            statistics.median(run.seconds for run in group),
-        )
+        version = Version(name, group, sums, median(costs), median([run.seconds for run in group if run.seconds]))
         if name is not None:
             if before is not None:
                 version = version._replace(change=_change(before, costs), verdict=_verdict(before, costs))
             before = costs
         versions.append(version)
     return versions
+
+
+def median(figures: list[float]) -> float | None:
+    return statistics.median(figures) if figures else None
 
 
 def _covered(spans: list[tuple[float, float]]) -> float:
@@ -95,8 +93,8 @@ def _covered(spans: list[tuple[float, float]]) -> float:
 
 
 def _change(before: list[float], after: list[float]) -> float | None:
-    base = statistics.median(before) if before else 0
-    return statistics.median(after) / base - 1 if base and after else None
+    old, new = median(before), median(after)
+    return new / old - 1 if old and new is not None else None
 
 
 def _verdict(before: list[float], after: list[float]) -> Verdict:

@@ -2,13 +2,13 @@ import json
 
 import click
 
-from ..options import file_option, the_log
+from ..options import file_option, format_option, the_log
 
 COLOURS = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 
 @click.command()
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@format_option("json")
 @file_option
 def doctor(form: str) -> None:
     """Check the set-up, and say how to mend it. Exits 1 if there is a problem."""

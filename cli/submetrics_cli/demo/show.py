@@ -1,24 +1,30 @@
-"""The demo: play a session, then show what was logged."""
+"""The demo: play a week, then run the real reports on it."""
 
-import json
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from rich.table import Table
-
-from ..terminal import console
-from .session import MadeUpSession, usage
+from ..terminal import console, counted
 from .stage import Stage
+from .week import Week
+
+REPORTS = ("summary", "skill review -n 3", "session last")
+LOOKS = ("TERM", "COLORTERM", "COLUMNS", "NO_COLOR", "TZ", "LANG")
 
 
-def show() -> None:
-    with tempfile.TemporaryDirectory(prefix="submetrics-") as home, (stage := Stage(Path(home))).daemon():
-        session = MadeUpSession(stage.claude_folder, "made-up")
-        for number, description in enumerate(["[review] read the diff", "[review] run the tests", "[commit] stage it"]):
-            agent = session.start(f"a{number}", description)
-            agent.work([usage(read=10_000 * step) for step in range(5 - number)])
-            stage.fire(agent.finish(usage()))
-        table = Table("skill", "description", "requests", "total_tokens", title="A made-up session")
-        for line in map(json.loads, stage.log.read_bytes().splitlines()):
-            table.add_row(*(str(line[str(column.header)]) for column in table.columns))
-        console().print(table, f"The daemon wrote {stage.ping()['written']} lines to a scratch log.")
+def show() -> bytes:
+    """Return the log that the week gave."""
+    terminal = console()
+    with tempfile.TemporaryDirectory(prefix="submetrics-") as home:
+        stage = Stage(Path(home))
+        with stage.daemon():
+            terminal.print("Playing a made-up week through the real hook and daemon, in a scratch home.")
+            Week(stage).play()
+            terminal.print(f"The daemon wrote {counted(stage.ping()['written'], 'line')}.")
+        environment = stage.environment | {name: os.environ[name] for name in LOOKS if name in os.environ}
+        for report in REPORTS:
+            terminal.print(f"\n$ submetrics {report}\n", style="bold green")
+            subprocess.run([sys.executable, "-P", "-m", "submetrics_cli", *report.split()], env=environment, check=True)
+        return stage.log.read_bytes()

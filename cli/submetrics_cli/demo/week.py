@@ -1,0 +1,96 @@
+"""A made-up week: a review skill that is rewritten midway, a few others, and one large release."""
+
+import os
+import random
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from .session import MadeUpSession, usage
+from .stage import Stage
+
+OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
+HOUR = 3600
+PROJECTS = ("/made-up/shop", "/made-up/blog", "/made-up/shop")
+REVIEWS = {
+    "Have Opus read every file.": [("read every file", OPUS, 22), ("check the tests", OPUS, 12)],
+    "Have Sonnet read the diff.": [("read the diff", SONNET, 16), ("check the tests", OPUS, 12)],
+}
+
+
+class Week:
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self.draw = random.Random(7)
+        self.now = time.time()
+
+    def play(self) -> None:
+        for day in range(6):
+            morning = self.now - (6 - day) * 24 * HOUR
+            text, reviews = list(REVIEWS.items())[day >= 3]
+            self._write_skill("review", text, morning - HOUR)
+            session = self._open(PROJECTS[day % 3], morning)
+            for _ in range(2):
+                self._next_prompt(session)
+                for description, model, requests in reviews:
+                    self._call(session, f"[review] {description}", model, requests)
+            self._next_prompt(session)
+            self._call(session, "[commit] stage and commit", HAIKU, 4)
+            self._call(session, "find the callers", SONNET, 9, agentType="Explore")
+            self.stage.fire(session.event("SessionEnd"))
+        self._release(self._open(PROJECTS[0], self.now - HOUR))
+
+    def _release(self, session: MadeUpSession) -> None:
+        lead = self._call(session, "[release] prepare version 2", OPUS, 34)
+        session.now += 30
+        self._call(session, "write the notes", SONNET, 10, parentAgentId=lead)
+        builder = self._call(session, "build the packages", SONNET, 20, parentAgentId=lead)
+        session.now += 45
+        self._call(session, "test on Linux", SONNET, 12, parentAgentId=builder)
+        self._call(session, "test on macOS", SONNET, 5, fails=True, parentAgentId=builder)
+        session.now += 260
+        self._call(session, "[commit] tag the release", HAIKU, 4)
+        self.stage.fire(session.event("SessionEnd"))
+
+    def _write_skill(self, name: str, text: str, when: float) -> None:
+        path = self.stage.claude_folder / "skills" / name / "SKILL.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        for each in (path, path.parent):
+            os.utime(each, (when, when))
+
+    def _id(self) -> str:
+        return str(uuid.UUID(int=self.draw.getrandbits(128)))
+
+    def _open(self, project: str, when: float) -> MadeUpSession:
+        return MadeUpSession(self.stage.claude_folder, self._id(), project, self._id(), when)
+
+    def _next_prompt(self, session: MadeUpSession) -> None:
+        session.prompt, session.now = self._id(), session.now + self.draw.uniform(600, 1500)
+
+    def _call(
+        self,
+        session: MadeUpSession,
+        description: str,
+        model: str,
+        requests: int,
+        *,
+        fails: bool = False,
+        **meta: object,
+    ) -> str:
+        agent = session.start(f"a{self.draw.getrandbits(64):016x}", description, model, **meta)
+        *steps, last = self._requests(round(requests * self.draw.uniform(0.85, 1.15)))
+        agent.work(steps, seconds=8)
+        if fails:
+            agent.fail()  # fires nothing: the sweep at the session's end finds it
+        else:
+            self.stage.fire(agent.finish(last))
+        return agent.id
+
+    def _requests(self, count: int) -> Iterator[dict[str, Any]]:
+        cached = 12_000
+        for _ in range(count):
+            written = self.draw.randrange(1500, 5000)
+            yield usage(self.draw.randrange(3, 60), self.draw.randrange(200, 1200), cached, written)
+            cached += written

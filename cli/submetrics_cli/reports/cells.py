@@ -1,0 +1,95 @@
+"""Figures and names as a table shows them."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from submetrics_ledger.filters import project_name
+from submetrics_ledger.summary import Sums
+
+from ..terminal import printable
+from .notes import INEXACT, UNPRICED
+
+NONE = "–"
+STATUS_STYLES = {"failed": "red", "interrupted": "yellow"}
+
+
+def name(text: str | None, absent: str = "(none)", style: str = "") -> Text:
+    return Text(printable(text) if text else absent, style if text else "dim", no_wrap=True, overflow="ellipsis")
+
+
+def task(description: str | None, status: str, indent: str = "") -> Text:
+    """The status comes first, so that cutting a long description never hides it."""
+    flag = "" if status in ("completed", "running") else f"{printable(status)}: "
+    parts = ((indent, "dim"), (flag, STATUS_STYLES.get(status, "")), name(description, "(no description)"))
+    return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
+
+
+def indent(depth: int) -> str:
+    return "  " * min(depth - 1, 6) + "└ " if depth else ""
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return NONE
+    if 0 < amount < 0.0001:
+        return "<$0.0001"
+    return (
+        f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}" if amount >= 0.01 else f"${amount:.4f}"
+    )
+
+
+def cost(sums: Sums) -> str:
+    if sums.cost_usd is None:
+        return "unpriced" if sums.unpriced_tokens else "unknown"
+    return dollars(sums.cost_usd) + INEXACT * bool(sums.inexact_calls) + UNPRICED * bool(sums.unpriced_tokens)
+
+
+def tokens(count: int) -> str:
+    for size, unit in ((10**12, "T"), (10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if count >= size * 0.9995:
+            return f"{count / size:.3g}{unit}" if count < size * 999.5 else f"{count / size:,.0f}{unit}"
+    return str(count)
+
+
+def total_tokens(sums: Sums) -> str:
+    return (
+        NONE
+        if sums.inexact_calls and not sums.total_tokens
+        else tokens(sums.total_tokens) + INEXACT * bool(sums.inexact_calls)
+    )
+
+
+def percent(fraction: float | None) -> str:
+    return NONE if fraction is None else "<1%" if 0 < fraction < 0.005 else f"{fraction:.0%}"
+
+
+def bar(fraction: float | None, width: int = 10) -> Text:
+    whole, eighths = divmod(round((fraction or 0) * width * 8), 8)
+    return Text("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip(), "cyan")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+
+
+def moment(when: float) -> str:
+    local = time.localtime(when)
+    return time.strftime("%b %d %H:%M" if local.tm_year == time.localtime().tm_year else "%Y-%m-%d", local)
+
+
+def project_names(projects: Iterable[str | None]) -> dict[str | None, str | None]:
+    """A project's name; where two share it, with the folder above; where that is shared too, its path."""
+    paths = set(filter(None, projects))
+    names: dict[str | None, str | None] = {None: None, "": None} | {path: path for path in paths}
+    for shorten in (lambda path: "/".join(path.split("/")[-2:]), project_name):
+        uses = Counter(map(shorten, paths))
+        names |= {path: shorten(path) for path in paths if uses[shorten(path)] == 1}
+    return names

@@ -1,0 +1,92 @@
+"""One report in three forms."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import click
+import msgspec
+from rich import box
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from submetrics_ledger.calls import Call
+from submetrics_ledger.summary import sums_of
+
+from ..terminal import console, printable
+from .notes import notes_on
+from .selection import Selection
+
+Row = dict[str, Any]
+T = TypeVar("T")
+TABLE_ROWS = 20
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Report(NamedTuple):
+    calls: Sequence[Call]  # all that the total covers, though a limit may show fewer
+    columns: Sequence[str]
+    rows: Iterable[Row]
+    draw: Callable[[], Iterable[RenderableType]]
+    extras: Callable[[], Row] = dict  # further keys of the JSON
+
+
+def show(report: Report, selection: Selection, form: str) -> None:
+    if not report.calls:
+        click.echo(selection.why_empty, err=form != "table")
+    if form == "json":
+        extras = report.extras()
+        total = extras.pop("total", None) or sums_of(report.calls)
+        document = {
+            **extras,
+            "rows": list(report.rows),
+            "total": total,
+            "skipped_lines": selection.ledger.skipped.count,
+        }
+        click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
+    elif form == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(report.columns)
+        writer.writerows([_inert(row[column]) for column in report.columns] for row in report.rows)
+    elif report.calls:
+        terminal = console()
+        for piece in report.draw():
+            terminal.print(piece)
+            terminal.print()
+        for note in notes_on(report.calls):
+            terminal.print(printable(note), style="dim")
+
+
+def limited(rows: Sequence[T], limit: int | None, form: str) -> Sequence[T]:
+    if limit is None and form == "table":
+        limit = TABLE_ROWS
+    return rows[: limit or None]
+
+
+def table(*headers: str, hidden: int = 0) -> Table:
+    """Headers are over figures, unless they start with `<` (text that may be cut to fit) or `|` (other text)."""
+    columns = [
+        Column(each.lstrip("<|"), justify="left" if each[0] in "<|" else "right", no_wrap=each[0] != "<")
+        for each in headers
+    ]
+    caption = Text(f"{hidden:,} more; -n 0 shows all.", "dim") if hidden else None
+    return Table(
+        *columns,
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+        caption=caption,
+        caption_justify="left",
+    )
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text

@@ -1,0 +1,93 @@
+"""One skill: its calls, its runs, and whether a change helped."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from submetrics_client.clock import stamp
+from submetrics_ledger.details import details_of
+from submetrics_ledger.summary import sums_of
+from submetrics_ledger.versions import MIN_RUNS, Run, Version, costs_of, median, runs_of, versions_of
+
+from ..terminal import counted, printable
+from . import cells, log
+from .notes import INEXACT
+from .output import Report, Row, limited, table
+from .selection import Selection
+
+OF_SUMS = ("calls", "total_tokens", "cost_usd", "unpriced_tokens", "inexact_calls", "failures")
+COLUMNS = ("version", "first_run", "runs", *OF_SUMS, "median_cost_usd", "median_duration_ms", "change", "verdict")
+VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
+TABLE_CALLS = 10
+
+
+def report(selection: Selection, limit: int | None, form: str) -> Report:
+    calls = selection.calls
+    members = sorted(details_of(selection.ledger, calls), key=lambda each: -each.call.ended)
+    shown = limited(members, TABLE_CALLS if limit is None and form == "table" else limit, form)
+    runs = runs_of(members)
+    versions = versions_of(runs)
+    costs = costs_of(runs)
+
+    def draw() -> Iterator[RenderableType]:
+        facts = f": {counted(len(calls), 'call')} in {counted(len(runs), 'run')}, {cells.cost(sums_of(calls))}."
+        spread = (
+            f"\nA run costs {cells.dollars(median(costs))} (median), and {cells.dollars(costs[-1])} at most."
+            if costs
+            else ""
+        )
+        yield Text.assemble((printable(calls[0].skill or ""), "bold"), facts, spread)
+        yield _table_of(versions)
+        if remarks := " ".join(_remarks(versions, len(runs) - len(costs))):
+            yield remarks
+        yield log.table_of(shown, len(members) - len(shown))
+
+    def extras() -> Row:
+        listed = {"runs": [_run_row(run) for run in runs], "calls": [log.row_of(each) for each in shown]}
+        return {"skill": calls[0].skill if calls else None, "median_run_cost_usd": median(costs), **listed}
+
+    return Report(calls, COLUMNS, map(_version_row, versions), draw, extras)
+
+
+def _table_of(versions: list[Version]) -> Table:
+    drawn = table("<Version", "|First run", "Runs", "Median", "Time", "Failed", "Change", "|Verdict")
+    for each in versions:
+        typical = cells.dollars(each.median_cost) + INEXACT * bool(each.median_cost and each.sums.inexact_calls)
+        figures = f"{len(each.runs):,}", typical, cells.duration(each.median_seconds), f"{each.sums.failures:,}"
+        change = "" if each.change is None else f"{each.change:+.0%}"
+        verdict = Text(each.verdict or "", VERDICT_STYLES.get(each.verdict or "", "dim"))
+        drawn.add_row(
+            cells.name(each.version, "(unknown)"), cells.moment(each.runs[0].started), *figures, change, verdict
+        )
+    return drawn
+
+
+def _remarks(versions: list[Version], unpriced_runs: int) -> Iterator[str]:
+    if any(each.verdict == "too few runs" for each in versions):
+        yield f"Too few runs to tell: a verdict needs {MIN_RUNS} of each version."
+    if not any(each.verdict for each in versions):
+        yield "No two known versions to compare yet."
+    if unpriced_runs:
+        yield f"The medians leave out {counted(unpriced_runs, 'run')} without a full price."
+
+
+def _version_row(version: Version) -> Row:
+    return {
+        "version": version.version,
+        "first_run": stamp(version.runs[0].started),
+        "runs": len(version.runs),
+        **{name: getattr(version.sums, name) for name in OF_SUMS},
+        "median_cost_usd": version.median_cost,
+        "median_duration_ms": version.median_seconds and round(version.median_seconds * 1000),
+        "change": version.change,
+        "verdict": version.verdict,
+    }
+
+
+def _run_row(run: Run) -> Row:
+    first = run.members[0]
+    names = {"session": first.call.session, "prompt_id": first.prompt_id, "version": run.version}
+    times = {"started": stamp(run.started), "duration_ms": round(run.seconds * 1000)}
+    return {**names, **times, **{name: getattr(run.sums, name) for name in OF_SUMS}}

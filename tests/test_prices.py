@@ -1,0 +1,95 @@
+"""Rates, and the config that adds to them. tests/real_claude/test_prices.py checks them against Claude Code."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from rig import line, picked
+from submetrics_ledger import config
+from submetrics_ledger.lines import Usage
+from submetrics_ledger.prices import Prices
+
+
+def million_output(model, day="2026-12-01", **tariff):
+    when = datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp()
+    dollars, covered, _ = Prices(config.load()).of([Usage(model, output_tokens=10**6, **tariff)], when)
+    return round(dollars, 6) if covered else None
+
+
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [
+        ("claude-opus-5-6", 20),
+        ("claude-opus-5-6[1m]", 20),
+        ("claude-opus-5-6-20261101", 20),
+        ("claude-opus-5-6@20261101", 20),
+        ("anthropic/claude-opus-5-6", 20),
+        ("global.anthropic.claude-opus-5-6", 20),
+        ("us.anthropic.claude-opus-5-6", 22),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 16.5),
+        ("claude-opus-5-7", None),
+        ("claude-opus-5-60", None),
+        ("glm-5", None),
+        (None, None),
+    ],
+)
+def test_model_ids_of_every_cloud(model, dollars):
+    assert million_output(model) == dollars
+
+
+def test_a_call_is_priced_at_the_rates_of_its_day():
+    assert [million_output("claude-opus-4-6", day, prompt_over=200_000) for day in ("2026-03-12", "2026-03-13")] == [
+        37.5,
+        25,
+    ]
+
+
+def test_fast_mode_without_a_rate_is_unpriced_not_standard():
+    assert million_output("claude-haiku-5-5", speed="fast") is None
+
+
+def test_the_config_adds_and_overrides(rig):
+    rig.configure(
+        b'\xef\xbb\xbf[prices.glm-5]\r\noutput = 3\r\n[prices.mine]\r\nlike = "claude-opus-5-6"\r\n'
+        b"[prices.claude-opus-5-6]\r\noutput = 7"
+    )
+    assert [million_output(model) for model in ("glm-5", "mine", "claude-opus-5-6[1m]")] == [3, 7, 7]
+    assert million_output("claude-opus-5-6", speed="fast", region="us") == 15.4
+
+
+def test_an_unknown_model_is_unpriced_and_the_report_says_what_to_do(rig):
+    rig.write(line("a"), line("b", 700, "glm-5", skill="new"))
+    report = rig.json("summary")
+    assert [picked(row, "key", "cost_usd", "unpriced_tokens") for row in report["rows"]] == [
+        ("review", 1, 0),
+        ("new", None, 700),
+    ]
+    said = " ".join(rig.run().stdout.split())
+    assert all(
+        words in said for words in ("$1.00+", "new 1 unpriced", "700 unpriced tokens of glm-5", '[prices."MODEL"]')
+    )
+    assert "$0.00" not in said
+
+
+def test_a_kind_without_a_rate_is_unpriced(rig):
+    rig.configure("[prices.glm-5]\noutput = 20")
+    rig.write(line(model_id="glm-5", used={"cache_read_tokens": 9}))
+    assert picked(rig.json("summary")["total"], "cost_usd", "unpriced_tokens") == (pytest.approx(1), 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[prices", "Expected ']'"),
+        ("[prices.m]\noutptu = 1", "outptu"),
+        ('[prices.m]\noutput = "1"', "got `str`"),
+        ("[prices.m]\noutput = -1", ">= 0"),
+        ("[prices.m]\noutput = nan", "output"),
+        ("[prices]".encode("utf-16"), "utf-8"),
+    ],
+)
+def test_a_mistake_in_the_config_is_named(rig, text, cause):
+    rig.configure(text)
+    said = rig.run(code=1).stderr
+    assert "config.toml" in said
+    assert cause in said
