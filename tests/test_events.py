@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import subprocess
+import threading
 
 import pytest
 
@@ -133,6 +134,16 @@ def test_a_transcript_that_comes_late_adds_what_the_response_lacked(rig):
         (REQUEST, 200, "reported"),
         (REQUEST, 200, "exact"),
     ]
+
+
+def test_a_call_that_ran_out_of_turns_waits_for_its_last_request(rig):
+    agent = rig.session("abc123").start("a", "[x] capped")
+    agent.work([usage()])
+    late = threading.Timer(0.25, agent.work, [[usage(output=300)]])
+    late.start()
+    rig.fire(returned({"agentId": "a", "totalTokens": REQUEST + 100, "turnLimit": 2}))
+    late.join()
+    assert [picked(line, "requests", "status") for line in rig.lines()] == [(2, "interrupted")]
 
 
 def test_the_troubles_file_is_bounded(rig):

@@ -43,8 +43,8 @@ def returned(session: Session, event: Event) -> list[Json]:
 
     agent = agent or session.agent_described_as(event.asked.get("description"))
     agent = agent or Agent(event.tool_use_id or os.urandom(8).hex(), None)
-    will_end = response.status != "interrupted" and not response.is_remote
-    agent.read_to_ending(_flushed_by(session, agent) if will_end else 0)
+    last_request_tokens = response.total_tokens if response.status == "interrupted" else None
+    agent.read_to_ending(0 if response.is_remote else _flushed_by(session, agent), last_request_tokens)
     return [_record(session, agent, agent.transcript.ending or response.status, event, response)]
 
 

@@ -127,22 +127,13 @@ class Ledger:
         ended, total, usage = line.ts.timestamp(), line.total_tokens or 0, line.usage or ()
         dollars, covered, lacking = self._prices.of(usage, ended)
         model_id = usage[0].model if usage else None
-        labels = (
-            line.session,
-            line.project,
-            line.attributed_skill,
-            line.skill,
-            line.model,
-            model_id,
-            line.subagent_type,
-            line.status,
-            line.accuracy,
-        )
-        session, project, skill, tag, model, model_id, kind, status, accuracy = map(
-            self._labels.setdefault, labels, labels
-        )
+        # Calls share their equal strings. The seven that come in few combinations are looked up as one.
+        shared = self._labels.setdefault
+        kind = line.attributed_skill, line.skill, line.model, model_id, line.subagent_type, line.status, line.accuracy
+        skill, tag, model, model_id, subagent_type, status, accuracy = shared(kind, kind)
         return Call(
-            ended, session, project, skill, tag, model, model_id, kind, status, accuracy,
+            ended, shared(line.session, line.session), shared(line.project, line.project),
+            skill, tag, model, model_id, subagent_type, status, accuracy,
             total, line.input_tokens or 0, line.output_tokens or 0,
             line.cache_read_tokens or 0, line.cache_write_tokens or 0,
             dollars, total - covered, lacking, path, line.part, offset,

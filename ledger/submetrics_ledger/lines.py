@@ -1,6 +1,6 @@
 """Reading the lines of a log, of any release and however it was saved."""
 
-import codecs
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
@@ -76,7 +76,7 @@ _decode = msgspec.json.Decoder(Line).decode
 
 
 def decode(raw: bytes) -> Line:
-    line = _decode(raw.removeprefix(codecs.BOM_UTF8))
+    line = _decode(raw.removeprefix(BOM_UTF8))
     return line if line.v or line.agent_id else _from_shell_plugin(line)
 
 
@@ -92,7 +92,7 @@ def read(file: IO[bytes], path: str, skipped: Skipped) -> Iterator[tuple[int, Li
                 raise ValueError("it is over 1 MB")
             line = decode(raw)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
-            if raw.removeprefix(codecs.BOM_UTF8).strip():
+            if raw.removeprefix(BOM_UTF8).strip():
                 first_fault = first_fault or _fault(raw, number, error)
                 skipped.add(path, number, str(error))
             continue

@@ -16,23 +16,25 @@ class Prices:
 
     def of(self, usage: Iterable[Usage], when: float) -> tuple[float, int, str | None]:
         """The dollars at that day's rates, the tokens that they cover, and a model whose rate is lacking."""
-        millionths, covered, lacking = 0.0, 0, None
-        day = when - when % DAY_S
+        dollars, covered, lacking = 0.0, 0, None
         for used in usage:
-            rates = self._rates(used.model or "", used.speed, used.region, used.prompt_over, day)
+            rates = self._rates(used.model or "", used.speed, used.region, used.prompt_over, when - when % DAY_S)
             hour = used.cache_write_1h_tokens
-            counts = (
-                used.input_tokens,
-                used.output_tokens,
-                used.cache_read_tokens,
-                used.cache_write_tokens - hour,
-                hour,
+            fresh, output, read = used.input_tokens, used.output_tokens, used.cache_read_tokens
+            written = used.cache_write_tokens - hour
+            dollars += (
+                used.web_searches * rates.web_search
+                + (
+                    fresh * rates.input
+                    + output * rates.output
+                    + read * rates.cache_read
+                    + written * rates.cache_write
+                    + hour * rates.cache_write_1h
+                )
+                / 1e6
             )
-            for count, rate in zip(counts, rates, strict=False):
-                if rate is not None:
-                    millionths += count * rate
-                    covered += count
-                elif count:
-                    lacking = f"{used.model} (fast)" if used.speed == "fast" else used.model
-            millionths += used.web_searches * rates.web_search * 1e6
-        return millionths / 1e6, covered, lacking
+            covered += fresh + output + read + written + hour
+            if rates.unknown and (unpriced := sum((fresh, output, read, written, hour)[i] for i in rates.unknown)):
+                covered -= unpriced
+                lacking = f"{used.model} (fast)" if used.speed == "fast" else used.model
+        return dollars, covered, lacking

@@ -4,7 +4,9 @@ import re
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from . import config
 from .config import Price
@@ -19,18 +21,19 @@ LIBRARY_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mt
 PLAIN_NAME = re.compile(r"claude-[a-z0-9.-]+?(?=(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$)")
 
 
-class Rates(NamedTuple):
-    """Dollars for a million tokens, None where unknown, and for one search."""
+class Rates(msgspec.Struct, frozen=True):
+    """Dollars for a million tokens, and for one search."""
 
-    input: float | None
-    output: float | None
-    cache_read: float | None
-    cache_write: float | None
-    cache_write_1h: float | None
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
     web_search: float
+    unknown: tuple[int, ...]  # which of the five kinds have no rate, and so stand at zero
 
 
-KINDS = Rates._fields[:5]
+KINDS = Rates.__struct_fields__[:5]
 
 
 def rates_of(
@@ -57,11 +60,13 @@ def rates_of(
         )
         factors = [chosen("fast_multiplier", ratio) for ratio in ratios]
     scale = US_MULTIPLIER if region == "us" else 1
-    fresh, output, read, written, hour = (
+    rates = [
         None if (rate := chosen(kind, known)) is None or factor is None else rate * factor * scale
         for kind, known, factor in zip(KINDS, standard, factors, strict=True)
-    )
-    return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0)
+    ]
+    fresh, output, read, written, hour = (rate or 0.0 for rate in rates)
+    unknown = tuple(index for index, rate in enumerate(rates) if rate is None)
+    return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0.0, unknown)
 
 
 def _entry(prices: dict[str, Price], model: str) -> Price:

@@ -1,11 +1,12 @@
 """Sums over groups of calls."""
 
 import math
-import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
 from operator import attrgetter
+from typing import NamedTuple
 
 import msgspec
 
@@ -45,9 +46,40 @@ class Sums(msgspec.Struct):
     share: float | None = None
 
 
+class Tally(NamedTuple):
+    """All that adds up from groups to their total, which so needs no second pass over the calls."""
+
+    counts: tuple[int, ...]
+    whole_costs: list[float]  # of the calls that are priced in full, the only ones that a percentile can rank
+    partial_costs: list[float]
+
+
 def sums_of(calls: Sequence[Call], key: str | None = None) -> Sums:
+    return _sums([_tally(calls)], key)
+
+
+def grouped(calls: Sequence[Call], by: str) -> dict[str | None, list[Call]]:
+    groups = defaultdict(list)
+    for key, call in zip(map(KEYS[by], calls), calls, strict=True):
+        groups[key].append(call)
+    return groups
+
+
+def summarise(calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
+    """The rows, dearest first or else by day, and their total."""
+    tallies = {key: _tally(group) for key, group in grouped(calls, by).items()}
+    rows, total = [_sums([tally], key) for key, tally in tallies.items()], _sums([_tally([]), *tallies.values()])
+    for row in (*rows, total):
+        row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
+    rows.sort(key=lambda row: row.key or "")
+    if by != "day":
+        rows.sort(key=lambda row: (row.cost_usd or 0, row.total_tokens), reverse=True)
+    return rows, total
+
+
+def _tally(calls: Sequence[Call]) -> Tally:
     total = fresh = output = read = written = unpriced = inexact = failures = interrupted = 0
-    whole_costs = []  # of the calls that are priced in full, the only ones that a percentile can rank
+    whole_costs = []
     partial_costs = []
     for call in calls:
         total += call.total_tokens
@@ -65,41 +97,30 @@ def sums_of(calls: Sequence[Call], key: str | None = None) -> Sums:
         else:
             unpriced += call.unpriced_tokens
             partial_costs += [] if call.cost is None else [call.cost]
-    whole_costs.sort()
-    cost = math.fsum(whole_costs + partial_costs)
-    prompt = fresh + read + written
+    counts = (len(calls), total, fresh, output, read, written, unpriced, inexact, failures, interrupted)
+    return Tally(counts, sorted(whole_costs), partial_costs)
+
+
+def _sums(tallies: list[Tally], key: str | None = None) -> Sums:
+    counts = map(sum, zip(*(tally.counts for tally in tallies), strict=True))
+    calls, total, fresh, output, read, written, unpriced, inexact, failures, interrupted = counts
+    whole_costs = sorted(chain.from_iterable(tally.whole_costs for tally in tallies))
+    costs = whole_costs + [cost for tally in tallies for cost in tally.partial_costs]
+    cost, middle, prompt = math.fsum(costs), len(whole_costs) // 2, fresh + read + written
     return Sums(
         key=key,
-        calls=len(calls),
+        calls=calls,
         total_tokens=total,
         input_tokens=fresh,
         output_tokens=output,
         cache_read_tokens=read,
         cache_write_tokens=written,
-        cost_usd=cost if cost or not (unpriced or len(whole_costs) + len(partial_costs) < len(calls)) else None,
+        cost_usd=cost if cost or not (unpriced or len(costs) < calls) else None,
         unpriced_tokens=unpriced,
         inexact_calls=inexact,
-        median_cost_usd=statistics.median(whole_costs) if whole_costs else None,
+        median_cost_usd=(whole_costs[middle] + whole_costs[~middle]) / 2 if whole_costs else None,
         p95_cost_usd=whole_costs[math.ceil(0.95 * len(whole_costs)) - 1] if whole_costs else None,
         cache_hit_rate=read / prompt if prompt else None,
         failures=failures,
         interrupted=interrupted,
     )
-
-
-def grouped(calls: Sequence[Call], by: str) -> dict[str | None, list[Call]]:
-    groups = defaultdict(list)
-    for key, call in zip(map(KEYS[by], calls), calls, strict=True):
-        groups[key].append(call)
-    return groups
-
-
-def summarise(calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
-    """The rows, dearest first or else by day, and their total."""
-    rows, total = [sums_of(group, key) for key, group in grouped(calls, by).items()], sums_of(calls)
-    for row in (*rows, total):
-        row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
-    rows.sort(key=lambda row: row.key or "")
-    if by != "day":
-        rows.sort(key=lambda row: (row.cost_usd or 0, row.total_tokens), reverse=True)
-    return rows, total

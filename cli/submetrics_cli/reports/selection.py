@@ -1,5 +1,7 @@
 """The calls that a command was asked about."""
 
+import atexit
+import gc
 import os
 from dataclasses import dataclass
 
@@ -35,6 +37,9 @@ class Selection:
 
 def select(named: list[str], filters: Filters, settings: config.Config | None = None) -> Selection:
     """Read the logs, and name on standard error what could not be read."""
+    # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
+    gc.disable()
+    atexit.register(gc.freeze)
     prices = Prices(settings or config.load())
     ledger = Ledger(_logs(named), prices)
     if skipped := ledger.skipped.count:

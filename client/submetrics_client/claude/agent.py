@@ -59,13 +59,17 @@ class Agent:
         shape = self.meta.get("requestShape")
         return shape is None or (shape == "foreground" and self.tool_use_id is not None)
 
-    def read_to_ending(self, until: float) -> None:
-        """Read the transcript, waiting for its last rows until that time of day at the latest."""
+    def read_to_ending(self, until: float, last_request_tokens: int | None = None) -> None:
+        """Read the transcript, waiting for its last rows until that time of day at the latest.
+
+        A call that ran out of turns has no ending, so the size of its last request stands in for one.
+        """
         until = min(until, time.time() + FLUSH_WAIT_S)
         while True:
             self.transcript.read()
             if self.transcript.may_have_ended:  # if more of that response is coming, it comes at once
                 until = min(until, files.stat(self.path)[1] + FLUSH_WAIT_S)
-            if self.transcript.ending or not self.path or time.time() >= until:
+            is_whole = self.transcript.ending or self.transcript.context_tokens == last_request_tokens
+            if is_whole or not self.path or time.time() >= until:
                 return
             time.sleep(POLL_S)
