@@ -12,15 +12,9 @@ from submetrics_cli.demo.session import MadeUpSession
 from submetrics_cli.demo.stage import Stage
 
 from .measure import FLOOR, HOOK, Timer, medians, peak_mb, report, scratch, timed
-from .samples import subagent, write_log
+from .samples import opened, subagent, write_log
 
 ROUNDS = 60
-
-
-def opened(stage: Stage, name: str) -> MadeUpSession:
-    session = MadeUpSession(stage.claude_folder, name)
-    stage.fire(session.event("SessionStart", source="startup"))
-    return session
 
 
 def stops(stage: Stage) -> Timer:
@@ -54,6 +48,24 @@ def one_event() -> None:
     report("Stop with 500 subagents, all logged / floor", hooks[4] / floor, "×", 1.25)
 
 
+def checks() -> None:
+    def check(stage: Stage, session: MadeUpSession) -> Timer:
+        uses = (f"toolu_{number}" for number in itertools.count())
+        return lambda: timed(stage, HOOK, session.event("PreToolUse", tool_name="Agent", tool_use_id=next(uses)))
+
+    with scratch() as direct, scratch() as free, scratch() as limited, free.daemon(), limited.daemon():
+        config = limited.home / ".config/submetrics/config.toml"
+        config.parent.mkdir(parents=True)
+        config.write_text("[budget]\nsession_usd = 1000\nsession_calls = 1000\n", encoding="utf-8")
+        busy = opened(limited, "busy")
+        for number in range(50):
+            busy.start(f"a{number}", "[review] read").work([usage()] * 10)
+        timers = check(direct, opened(direct, "s")), check(free, opened(free, "s")), check(limited, busy)
+        floor, *hooks = medians(partial(timed, direct, FLOOR), *timers, rounds=ROUNDS)
+    for how, hook in zip(("no daemon", "the daemon", "a budget and 50 subagents running"), hooks, strict=True):
+        report(f"PreToolUse with {how} / floor", hook / floor, "×", 1.2)
+
+
 def large_transcripts() -> None:
     with scratch() as stage:
         session = opened(stage, "large")
@@ -84,5 +96,6 @@ def bursts() -> None:
 
 def main() -> None:
     one_event()
+    checks()
     large_transcripts()
     bursts()

@@ -9,10 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from submetrics_cli.demo.session import MadeUpAgent, MadeUpSession, usage
+from submetrics_cli.demo.stage import Stage
 from submetrics_client import clock
 
 SOURCE = 'def greet(name):\n    return "hello, " + name  # the user\'s usage\n'
 MODELS = ("claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5")
+
+
+def opened(stage: Stage, name: str) -> MadeUpSession:
+    session = MadeUpSession(stage.claude_folder, name)
+    stage.fire(session.event("SessionStart", source="startup"))
+    return session
 
 
 def subagent(session: MadeUpSession, agent_id: str, requests: int = 50, size: int = 1_000_000) -> MadeUpAgent:

@@ -76,6 +76,14 @@ class Rig(Stage):
     def session(self, name="s", **fields):
         return MadeUpSession(self.claude_folder, name, **fields)
 
+    def opened(self, name="s"):
+        self.fire(self.session(name).event("SessionStart", source="startup"))
+        return self.session(name)
+
+    def spend(self, agent, dollars):
+        """One request of an Opus subagent."""
+        agent.work([usage(0, round(dollars * 50_000), 0, 0)])
+
     def finished(self, agent_id="a", session="s"):
         """The stop event of a new subagent that made one request."""
         return self.session(session).start(agent_id, "[x] work").finish(usage())
@@ -115,6 +123,9 @@ class Rig(Stage):
     def configure(self, text):
         config.path().parent.mkdir(parents=True, exist_ok=True)
         config.path().write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def budget(self, **keys):
+        self.configure("[budget]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items()))
 
     def lines(self):
         return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]] if self.log.exists() else []

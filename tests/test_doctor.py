@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rig import record
+from submetrics_cli.demo.session import usage
 from submetrics_client import spool
 
 
@@ -50,6 +51,8 @@ FAULTS = {
     "stale socket": (lambda rig: Path(rig.places.socket).touch(), "daemon", "warning"),
     "spool": (stuck_spool, "spool", "problem"),
     "troubles": (lambda rig: rig.fire(b"{"), "troubles", "warning"),
+    "bad config": (lambda rig: rig.budget(action="stop"), "config", "problem"),
+    "budget with no daemon": (lambda rig: rig.budget(session_calls=5), "budget", "warning"),
     "missed call": (lambda rig: rig.finished(session="missed"), "transcripts", "problem"),
     "new format": (lambda rig: rig.fire(rig.session().start("b", "x").finish({"tokens": 5})), "format", "problem"),
 }
@@ -63,3 +66,19 @@ def test_each_fault_is_found_with_its_remedy(rig, fault):
     [finding] = [each for each in report["findings"] if each["status"] != "ok"]
     assert (finding["check"], finding["status"], report["ok"]) == (check, status, status != "problem")
     assert finding["fix"]
+
+
+def test_tokens_that_escape_a_budget_are_named_whether_logged_or_running(rig):
+    rig.budget(session_usd=5)
+    rig.fire(rig.session().start("b", "x", "glm-5").finish(usage()))
+    rig.session().start("c", "y", "kimi").work([usage()])
+    with rig.daemon():
+        [finding] = [each for each in rig.json("doctor")["findings"] if each["status"] != "ok"]
+    assert finding["message"].endswith("glm-5, kimi")
+
+
+def test_a_daemon_that_reads_another_config_is_named(rig):
+    rig.budget(session_calls=5)
+    rig.environment["XDG_CONFIG_HOME"] = str(rig.home / "elsewhere")
+    with rig.daemon():
+        assert "elsewhere" in json.dumps(rig.json("doctor", env={"XDG_CONFIG_HOME": ""}))

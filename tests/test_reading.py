@@ -58,7 +58,7 @@ def test_damaged_lines_are_skipped_counted_and_named(rig):
     [
         (b"skill,tokens\na,1\n", "line 1"),
         (b'{"type":"user"}\n', "`ts`"),
-        (gzip.compress(b"{}"), "compressed"),
+        (gzip.compress(b"{}", mtime=0), "compressed"),
         ("{}\n".encode("utf-16"), "UTF-16"),
     ],
 )

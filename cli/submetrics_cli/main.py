@@ -17,6 +17,7 @@ from .commands.doctor import doctor
 from .commands.html import html
 from .commands.reports import log, session, sessions, skill, summary
 from .commands.service import service
+from .commands.top import top
 from .options import file_option
 from .terminal import printable
 
@@ -42,7 +43,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[backfill, daemon, demo, doctor, html, log, service, session, sessions, skill, summary],
+    commands=[backfill, daemon, demo, doctor, html, log, service, session, sessions, skill, summary, top],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -60,6 +60,10 @@ class Checkpoint:
         """The size of each logged call's transcript when it was last committed."""
         return {agent: call[0] for agent, call in self._calls[session].items()}
 
+    def offsets(self, session: str) -> dict[str, list[int]]:
+        """Where each logged call's lines start."""
+        return {agent: call[1:] for agent, call in self._calls[session].items()}
+
     def lines(self, log: BinaryIO, session: str, agent: str) -> list[Json]:
         found = []
         for offset in self._calls[session].get(agent, ())[1:]:

@@ -1,4 +1,4 @@
-"""The hook: one event in, records out, and never a word or an exit code that Claude Code would notice."""
+"""The hook: one event in, records out. Only a budget that the user set may make it speak."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 
-from . import connection, owners, spool, troubles
+from . import connection, owners, spool, troubles, values
 from .claude.event import AGENT_TOOLS, Event
 from .claude.session import Session
 from .delivery import deliver
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 PATIENCE_S = 2.0  # for the daemon, the lock and a sweep together
 SESSION_END_PATIENCE_S = 1.0  # Claude Code kills that hook after 1.5 s
+VERDICT_WAIT_S = 1.0  # then the work goes on unchecked
 LIMIT_S = 5  # for what has no timeout of its own, such as a read from a hung disk
 
 
@@ -59,6 +60,7 @@ class Hook:
     def run(self) -> None:
         handlers = {
             "SessionStart": self.start_session,
+            "PreToolUse": self.check_budget,
             "SubagentStop": self.log_ending,
             "PostToolUse": self.log_ending,
             "PostToolUseFailure": self.log_ending,
@@ -69,7 +71,8 @@ class Hook:
             self.event.faults = self.event.faults or [f"unknown event: {self.event.name}"]
             return
         handlers[self.event.name]()
-        if not self.has_sent and spool.waiting(self.places):  # any commit takes the spool along
+        # Any commit takes the spool along. A tool that is about to run should not wait for one.
+        if not self.has_sent and self.event.name != "PreToolUse" and spool.waiting(self.places):
             self.deadline = min(self.deadline, time.monotonic() + 0.3)
             self.send([])
 
@@ -102,6 +105,17 @@ class Hook:
             checkpoint.catch_up_with(self.places.log, skip=True)
             checkpoint.save()
 
+    def check_budget(self) -> None:
+        self.claim()
+        if not os.path.exists(self.places.socket):
+            return
+        from .claude.dispatch import answer_to, work_of
+
+        if work := work_of(self.session, self.event):
+            reply = connection.ask(self.places, {"op": "admit", "session": self.session.id, **work}, VERDICT_WAIT_S)
+            if answer := answer_to(reply):
+                os.write(sys.stdout.fileno(), values.encode(answer) + b"\n")
+
     def log_ending(self) -> None:
         from . import endings
 
@@ -128,8 +142,9 @@ class Hook:
     def end_session(self) -> None:
         from .recovery import close
 
-        if self.event.cause in ("clear", "resume"):  # the process goes on, and so may its subagents
+        if self.event.cause in ("clear", "resume"):
             self.end_turn()
+            owners.leave(self.places, self.session)
             return
         owners.release(self.places, self.session)
         close(self.places, owners.Owners(self.places.session(self.session.id)), self.send, self.deadline)

@@ -21,10 +21,19 @@ def claim(places: Places, session: Session, *, is_start: bool = False) -> bool:
     path = _own_path(places, session)
     known = values.parse(files.read(path))
     if known and (not is_start or (not known.get("ended") and process.is_running(known))):
+        if is_start and known.pop("left", None):
+            files.replace(path, values.encode(known))
         return False
     # A process first seen in mid-session may own subagents of any age.
     _write(path, session, {"since": time.time() if is_start else 0})
     return True
+
+
+def leave(places: Places, session: Session) -> None:
+    """The user has moved to another session, but the process goes on, and so may the subagents."""
+    path = _own_path(places, session)
+    if known := values.parse(files.read(path)):
+        files.replace(path, values.encode({**known, "left": True}))
 
 
 def release(places: Places, session: Session) -> None:
@@ -62,6 +71,10 @@ class Owners:
                 self.live.append(owner)
             else:
                 self.gone.append(path)
+
+    @property
+    def is_left(self) -> bool:
+        return all(owner.get("left") for owner in self.live)
 
     @property
     def over_before(self) -> float:

@@ -79,13 +79,15 @@ def ended_record(session: Session, agent: Agent, over_before: float) -> Json | N
         from .claude.pieces import join
 
         session, agent = join(session, agent)
-    status = agent.transcript.ending or _unmarked_ending(session, agent, is_over=is_over)
+    status = status_of(session, agent, is_over=is_over)
     return record_of(session, agent, status) if status else None
 
 
-def _unmarked_ending(session: Session, agent: Agent, *, is_over: bool) -> str | None:
-    """The status of a subagent whose transcript does not end with an ending; None while it may run."""
+def status_of(session: Session, agent: Agent, *, is_over: bool) -> str | None:
+    """How a subagent ended, by what has been read of it. None while it may run."""
     transcript = agent.transcript
+    if transcript.ending:
+        return transcript.ending
     if transcript.may_have_ended and (agent.is_finished or session.conversation().has_completed(agent.id)):
         return "completed"
     awaits_response = not transcript.size and agent.gets_a_response

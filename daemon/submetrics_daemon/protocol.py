@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from submetrics_ledger.record import Record
+from submetrics_ledger.record import Name, Record, Text
 
 MAX_LINE_BYTES = 1_000_000
 SILENCE_S = 10
@@ -26,5 +26,18 @@ class Watch(Request, tag="watch"):
     """A session has opened."""
 
 
-AnyRequest = Ping | Commit | Watch
+class Top(Request, tag="top"):
+    pass
+
+
+class Admit(Request, tag="admit"):
+    """May this session set more subagents to work?"""
+
+    session: Name
+    starts: Literal["call", "indirect", "resume"] = "call"
+    tool_use_id: Text | None = None  # of a call
+    agent_id: Text | None = None  # of a resume
+
+
+AnyRequest = Ping | Commit | Watch | Top | Admit
 decode = msgspec.json.Decoder(AnyRequest).decode

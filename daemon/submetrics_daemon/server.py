@@ -16,11 +16,16 @@ from submetrics_client.connection import PROTOCOL
 from submetrics_client.places import Places
 
 from . import protocol
+from .follower import Follower
+from .gate import Gate
 from .listener import listening
+from .settings import Settings
 from .watcher import Watcher
 from .writer import Writer
 
 Reply = dict[str, Any]
+FRESH_WAIT_S = 0.8  # less than a hook waits for a verdict
+TOP_WAIT_S = 5
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +40,7 @@ async def serve(places: Places) -> None:
             writing.start_soon(server.writer.run)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.watcher.run)
+                serving.start_soon(server.follower.run)
                 serving.start_soon(server.accept, listener, serving)
                 await anext(signals)
                 serving.cancel_scope.cancel()
@@ -46,6 +52,9 @@ class Server:
         self.places = places
         self.writer = Writer(places)
         self.watcher = Watcher(places, self.writer)
+        self.settings = Settings()
+        self.gate = Gate(places, self.settings)
+        self.follower = Follower(places, self.settings, self.gate.forget)
         self.refused = 0
 
     async def accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
@@ -86,7 +95,20 @@ class Server:
                 return {"written": await self.writer.commit(msgspec.to_builtins(request.records))}
             case protocol.Watch():
                 self.watcher.wake()
+                self.follower.wake()
                 return {}
+            case protocol.Top():
+                with anyio.move_on_after(TOP_WAIT_S) as wait:
+                    await self.follower.wake().wait()
+                sessions, budget = list(self.follower.sessions.values()), self.settings.config.budget
+                return {"sessions": sessions, "budget": budget, "is_behind": wait.cancelled_caught}
+            case protocol.Admit():
+                self.settings.reload()
+                if self.settings.config.budget.is_set:
+                    with anyio.move_on_after(FRESH_WAIT_S):  # else the last figures must do
+                        await self.follower.wake(request.session).wait()
+                return self.gate.judge(request, self.follower.sessions.get(request.session))
             case protocol.Ping():
                 counts = {"written": self.writer.written, "refused": self.refused}
-                return {"version": __version__, "pid": os.getpid(), "log": self.places.log, **counts}
+                paths = {"log": self.places.log, "config": str(self.settings.path)}
+                return {"version": __version__, "pid": os.getpid(), **paths, **counts}

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import platformdirs
@@ -26,8 +26,19 @@ class Price(msgspec.Struct, forbid_unknown_fields=True):
     source: str | None = None
 
 
+class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    session_usd: Amount | None = None
+    session_calls: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    action: Literal["warn", "block"] = "warn"
+
+    @property
+    def is_set(self) -> bool:
+        return self.session_usd is not None or self.session_calls is not None
+
+
 class Config(msgspec.Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}
+    budget: Budget = Budget()
 
 
 def path() -> Path:

@@ -48,16 +48,22 @@ def test_a_forked_skill_typed_as_a_command_is_a_call_with_children(claude, rig):
     assert summed([child, parent]) == billed(claude.bills)["total_tokens"]
 
 
-def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig):
+@pytest.mark.parametrize("has_daemon", [False, True], ids=["direct", "daemon"])
+def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig, has_daemon):
     def say(words):
         print(
             json.dumps({"type": "user", "message": {"role": "user", "content": words}}), file=process.stdin, flush=True
         )
 
-    scenario = Scenario({"main": [Step([agent("[x] long", "a")])], "a": work(5, wait_s=0.8)}, [])
-    with claude.playing(
-        scenario, "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"
-    ) as process:
+    def last_step(request):
+        if has_daemon:
+            shown.extend(wait_until(lambda: [each for each in rig.json("top")["sessions"] if each["requests"] == 5]))
+        return Step()
+
+    shown = []
+    scenario = Scenario({"main": [Step([agent("[x] long", "a")])], "a": [*work(5, wait_s=0.8), last_step]}, [])
+    flags = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+    with rig.daemon() if has_daemon else nullcontext(), claude.playing(scenario, *flags) as process:
         say(scenario.prompt)
         wait_until(lambda: sum(bill.actor == "a" for bill in claude.bills) >= 2)
         say("/clear")
@@ -67,6 +73,7 @@ def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig):
 
     assert len(list(rig.claude_folder.rglob("agent-*.jsonl"))) == 2
     [line] = rig.lines()
+    assert [(each["session"], each["running"]) for each in shown] == [(line["session"], 1)] * has_daemon
     assert (line["status"], line["accuracy"]) == ("completed", "exact")
     assert line["total_tokens"] == billed([bill for bill in claude.bills if bill.agent_id])["total_tokens"]
 

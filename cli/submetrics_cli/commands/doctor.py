@@ -15,12 +15,12 @@ def doctor(form: str) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from ..doctor import data, setup
+    from ..doctor import budget, data, setup
     from ..doctor.finding import Finding
     from ..terminal import console, printable
 
     places = the_log()
-    findings = [*setup.plugins(), setup.python(), setup.daemon(places)]
+    findings = [*setup.plugins(), setup.python(), setup.daemon(places), *budget.findings(places)]
     try:
         findings += [*data.log(places), data.waiting(places), data.hook_troubles(places)]
         findings += data.transcripts(places)

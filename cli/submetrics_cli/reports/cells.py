@@ -3,17 +3,28 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
+from typing import Protocol
 
 from rich.text import Text
 
 from submetrics_ledger.filters import project_name
-from submetrics_ledger.summary import Sums
 
 from ..terminal import printable
 from .notes import INEXACT, UNPRICED
 
 NONE = "–"
 STATUS_STYLES = {"failed": "red", "interrupted": "yellow"}
+
+
+class Figures(Protocol):
+    @property
+    def total_tokens(self) -> int: ...
+    @property
+    def cost_usd(self) -> float | None: ...
+    @property
+    def unpriced_tokens(self) -> int: ...
+    @property
+    def inexact_calls(self) -> int: ...
 
 
 def name(text: str | None, absent: str = "(none)", style: str = "") -> Text:
@@ -41,7 +52,7 @@ def dollars(amount: float | None) -> str:
     )
 
 
-def cost(sums: Sums) -> str:
+def cost(sums: Figures) -> str:
     if sums.cost_usd is None:
         return "unpriced" if sums.unpriced_tokens else "unknown"
     return dollars(sums.cost_usd) + INEXACT * bool(sums.inexact_calls) + UNPRICED * bool(sums.unpriced_tokens)
@@ -54,7 +65,7 @@ def tokens(count: int) -> str:
     return str(count)
 
 
-def total_tokens(sums: Sums) -> str:
+def total_tokens(sums: Figures) -> str:
     return (
         NONE
         if sums.inexact_calls and not sums.total_tokens

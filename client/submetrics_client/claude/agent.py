@@ -22,8 +22,18 @@ class Agent:
         self.path = path or ""
         self.meta_path = self.path and self.path.removesuffix(".jsonl") + ".meta.json"
         self.meta = values.parse(files.read(self.meta_path))
-        is_fork = self.meta.get("isFork") or self.meta.get("agentType") == "fork"
-        self.transcript = Transcript(path, self.tool_use_id if is_fork else None)
+        self.transcript = Transcript(path, self._forked_by)
+
+    def read_meta(self) -> None:
+        """For a subagent that is followed as it runs. A file that is half written changes nothing."""
+        forked_by = self._forked_by
+        self.meta = values.parse(files.read(self.meta_path)) or self.meta
+        if self._forked_by != forked_by:
+            self.transcript = Transcript(self.path, self._forked_by)
+
+    @property
+    def _forked_by(self) -> str | None:
+        return self.tool_use_id if self.meta.get("isFork") or self.meta.get("agentType") == "fork" else None
 
     @property
     def tool_use_id(self) -> str | None:

@@ -35,9 +35,8 @@ class Event:
         tool_input = fields.get("tool_input", {})
         if not isinstance(tool_input, dict):
             self.faults.append("the event's tool_input is not an object")
-        asked = {
-            name: self._text(values.mapping(tool_input), name) for name in ("description", "subagent_type", "model")
-        }
+        self.tool_input = values.mapping(tool_input)
+        asked = {name: self._text(self.tool_input, name) for name in ("description", "subagent_type", "model")}
         self.asked: Json = {name: value for name, value in asked.items() if value}
         self.running = {str(task.get("id")) for task in values.mappings(fields.get("background_tasks"))}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import values
+from .. import files, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ class Rows:
                 self.position += len(row)
                 if not row.startswith(REQUEST_COPY):
                     yield row
+
+    def waiting(self) -> int:
+        """How many bytes the file has gained."""
+        return max(0, files.stat(self.path or "")[0] - self.size)
 
     @property
     def size(self) -> int:

@@ -54,12 +54,19 @@ class Session:
         return Agent(agent_id, path)
 
     def agent_started_by(self, tool_use_id: str | None) -> Agent | None:
-        if not tool_use_id:
+        return self._agent_with("toolUseId", tool_use_id)
+
+    def agent_called(self, name: str | None) -> Agent | None:
+        """By its id, or by the name that it was given."""
+        return self.agent(name) if name and name in self.transcripts() else self._agent_with("name", name)
+
+    def _agent_with(self, key: str, value: str | None) -> Agent | None:
+        if not value:
             return None
         for agent_id, path in self.transcripts().items():
-            if tool_use_id.encode() in files.read(path.removesuffix(".jsonl") + ".meta.json"):
+            if value.encode() in files.read(path.removesuffix(".jsonl") + ".meta.json"):
                 agent = self.agent(agent_id, path)
-                if agent.tool_use_id == tool_use_id:
+                if agent.meta.get(key) == value:
                     return agent
         return None
 
@@ -76,6 +83,10 @@ class Session:
             agent.transcript.read(opening_only=True)
             self._openings[agent_id] = agent
         return self._openings[agent_id]
+
+    def keep_opening(self, agent: Agent) -> None:
+        """Spare `opening` from reading again what this subagent has read."""
+        self._openings[agent.id] = agent
 
     def conversation(self) -> Conversation:
         from .conversation import Conversation

@@ -14,16 +14,19 @@ MAX_BYTES = 5_000_000
 
 def folder_of(skill: str, loaded: list[list[str]], projects: list[str]) -> str | None:
     """`loaded` holds groups of folders that Claude Code said it loaded, the likeliest group first."""
-    plugin, _, name = skill.rpartition(":")
+    name = skill.rpartition(":")[2]
     for group in loaded:
         matches = {folder for folder in group if _is_called(folder, name)}
         if matches:
             return matches.pop() if len(matches) == 1 else None
-    if "/" in name or name.startswith(".") or "\0" in name:
-        return None
-    roots = _plugin_roots(plugin) if plugin else [claude_folder(), *(f"{each}/.claude" for each in projects)]
-    folders = (f"{root}/skills/{name}" for root in roots)
-    return next((folder for folder in folders if os.path.isfile(f"{folder}/SKILL.md")), None)
+    path = _find(skill, "skills/{}/SKILL.md", projects)
+    return path and os.path.dirname(path)
+
+
+def is_forked(skill: str, projects: list[str]) -> bool:
+    """Whether the skill, or the command of that name, runs as a subagent."""
+    path = _find(skill, "skills/{}/SKILL.md", projects) or _find(skill, "commands/{}.md", projects)
+    return path is not None and _header_says(path, "context", "fork")
 
 
 def version_of(folder: str, run_began: float) -> str | None:
@@ -54,11 +57,22 @@ def version_of(folder: str, run_began: float) -> str | None:
     return f"{digest:08x}"
 
 
+def _find(skill: str, pattern: str, projects: list[str]) -> str | None:
+    plugin, _, name = skill.rpartition(":")
+    if "/" in name or name.startswith(".") or "\0" in name:
+        return None
+    roots = _plugin_roots(plugin) if plugin else [claude_folder(), *(f"{each}/.claude" for each in projects)]
+    return next(filter(os.path.isfile, (f"{root}/{pattern.format(name)}" for root in roots)), None)
+
+
 def _is_called(folder: str, name: str) -> bool:
-    if os.path.basename(folder) == name:
-        return True
-    header = files.read(f"{folder}/SKILL.md").partition(b"\n---")[0].decode("utf-8", "replace").splitlines()
-    return any(line.startswith("name:") and line[5:].strip(" \"'") == name for line in header)
+    return os.path.basename(folder) == name or _header_says(f"{folder}/SKILL.md", "name", name)
+
+
+def _header_says(path: str, key: str, value: str) -> bool:
+    header = files.read(path).partition(b"\n---")[0].decode("utf-8", "replace").splitlines()
+    entries = (line.partition(" #")[0].partition(":") for line in header)
+    return any(name == key and said.strip(" \"'") == value for name, _, said in entries)
 
 
 def _plugin_roots(plugin: str) -> list[str]:

@@ -1,0 +1,27 @@
+import json
+import sys
+
+import click
+
+from ..options import file_option, format_option, the_log
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Print one picture and exit, as a pipe or --format json also does.")
+@format_option("json")
+@file_option
+def top(once: bool, form: str) -> None:
+    """Show what the open sessions' subagents are spending now. It needs the daemon; q quits.
+
+    Example: submetrics top --once --format json
+    """
+    from ..terminal import console
+    from ..top import screen, source, view
+
+    places = the_log()
+    if form == "json":
+        click.echo(json.dumps(view.document(source.picture(places)), indent=2))
+    elif once or not sys.stdout.isatty():
+        console().print(view.draw(source.picture(places)))
+    else:
+        screen.run(places)

@@ -1,0 +1,53 @@
+"""Checks of the config, and of whether its budget can work."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from submetrics_client import connection
+from submetrics_client.places import Places
+from submetrics_ledger import config
+from submetrics_ledger.calls import Ledger
+from submetrics_ledger.errors import UserError
+from submetrics_ledger.prices import Prices
+
+from ..terminal import counted
+from ..top.source import picture
+from .finding import RECENT_S, Finding
+from .setup import START_DAEMON
+
+
+def findings(places: Places) -> Iterator[Finding]:
+    try:
+        settings = config.load()
+    except UserError as error:
+        fix = "Mend the file. Until then reports stop, and the daemon keeps the last good config since its start."
+        yield Finding("config", "problem", str(error), fix)
+        return
+    yield Finding("config", "ok", f"{config.path()} {'is sound' if config.path().exists() else 'is not in use'}")
+    if settings.budget.is_set:
+        yield _enforcement(places)
+    if settings.budget.session_usd is not None and (models := _unpriced_models(places, Prices(settings))):
+        message = f"unpriced tokens escape session_usd, from {counted(len(models), 'model')}: {', '.join(models[:5])}"
+        yield Finding("budget", "warning", message, f'Add their rates to {config.path()}, under [prices."MODEL"].')
+
+
+def _enforcement(places: Places) -> Finding:
+    reply = connection.ask(places, {"op": "ping"}, 2)
+    if not reply:
+        return Finding("budget", "warning", "it is set, but no daemon answers, so nothing is limited", START_DAEMON)
+    if reply.get("config") != str(config.path()):
+        message = f"it is set in {config.path()}, but the daemon reads {reply.get('config', 'no config')}"
+        return Finding("budget", "warning", message, f"Run `submetrics service install` again. {START_DAEMON}")
+    return Finding("budget", "ok", "the daemon applies it")
+
+
+def _unpriced_models(places: Places, prices: Prices) -> list[str]:
+    """Of the last days' calls, and of those that run now."""
+    models = set()
+    with suppress(OSError, UserError):  # other checks speak of the log and the daemon
+        since = time.time() - RECENT_S
+        models |= {call.lacking for call in Ledger([places.log], prices).calls if call.ended >= since}
+    with suppress(UserError):
+        models |= {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
+    return sorted(filter(None, models))

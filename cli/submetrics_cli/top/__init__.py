@@ -1,0 +1,1 @@
+"""`submetrics top`."""

@@ -1,0 +1,23 @@
+"""Asking the daemon what runs now."""
+
+import msgspec
+
+from submetrics_client import connection
+from submetrics_client.places import Places
+from submetrics_daemon.live import Picture
+from submetrics_ledger.errors import UserError
+
+ANSWER_S = 6
+START = "Run `submetrics daemon`, or `submetrics service install` and then `systemctl --user start submetrics`."
+
+
+def picture(places: Places) -> Picture:
+    reply = connection.ask(places, {"op": "top"}, ANSWER_S)
+    if not reply:
+        raise UserError(f"No daemon answers for {places.log}. {START}")
+    if reply.get("is_behind"):
+        raise UserError("The daemon is still reading the transcripts of the open sessions.")
+    try:
+        return msgspec.convert(reply, Picture)
+    except msgspec.ValidationError:
+        raise UserError("The daemon is of another release. Run `systemctl --user restart submetrics`.") from None

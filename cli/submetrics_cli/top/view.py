@@ -1,0 +1,138 @@
+"""The open sessions as a table that fits the screen, or as JSON."""
+
+import math
+import time
+from typing import Any
+
+from msgspec.structs import asdict
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from submetrics_daemon.live import LiveCall, LiveSession, Picture, Spending
+from submetrics_ledger.config import Budget
+from submetrics_ledger.filters import project_name
+from submetrics_ledger.tree import Node, tree_of
+
+from ..reports import cells
+from ..reports.notes import INEXACT, LIST_PRICES, UNPRICED
+from ..terminal import printable
+
+OF_CALL = ("agent_id", "parent_agent_id", "skill", "model", "description", "status", *Spending.__struct_fields__)
+OF_SESSION = ("session", "project", "running", *Spending.__struct_fields__, "usd_per_minute")
+FIGURES = (("Model", 6), ("Age", 6), ("Reqs", 4), ("Tokens", 6), ("Cost", 9))
+
+
+def document(picture: Picture) -> dict[str, Any]:
+    def call_of(node: Node[LiveCall]) -> dict[str, Any]:
+        fields = {name: getattr(node.member, name) for name in OF_CALL}
+        return {**fields, "depth": node.depth, "age_s": _age(node.member)}
+
+    def session_of(session: LiveSession) -> dict[str, Any]:
+        fields = {name: getattr(session, name) for name in OF_SESSION}
+        return {**fields, "calls": len(session.subagents), "subagents": list(map(call_of, _tree(session)))}
+
+    return {"sessions": list(map(session_of, _open(picture))), "budget": asdict(picture.budget)}
+
+
+def draw(picture: Picture, height: float = math.inf) -> RenderableType:
+    sessions = _open(picture)
+    if not sessions:
+        return Text("No session is open.")
+    notes = [_line(note, "dim") for note in _notes(sessions)]
+    rooms = _share([len(session.subagents) for session in sessions], height - 1 - len(notes) - len(sessions))
+    pieces: list[RenderableType] = [_table(has_header=True)]
+    for session, room in zip(sessions, rooms, strict=True):
+        pieces += [_heading(session, picture.budget), *_calls(session, room)]
+    return Group(*pieces, *notes)
+
+
+def _open(picture: Picture) -> list[LiveSession]:
+    """The busiest first."""
+    sessions = (each for each in picture.sessions if each.running or not each.is_left)
+    return sorted(sessions, key=lambda each: (not each.running, -(each.cost_usd or 0), each.session))
+
+
+def _tree(session: LiveSession) -> list[Node[LiveCall]]:
+    return tree_of(sorted(session.subagents, key=lambda call: (call.started or math.inf, call.agent_id)))
+
+
+def _share(needs: list[int], room: float) -> list[int]:
+    """Equal shares of the rows, with what a small session leaves going to the others."""
+    shares = [0] * len(needs)
+    for done, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        shares[index] = int(min(needs[index], max(0, room) / (len(needs) - done)))
+        room -= shares[index]
+    return shares
+
+
+def _heading(session: LiveSession, budget: Budget) -> Text:
+    cost, calls = cells.cost(session), f"{len(session.subagents):,}"
+    is_past = False
+    if budget.session_usd is not None:
+        cost += f" of {cells.dollars(budget.session_usd)}"
+        is_past = (session.cost_usd or 0) >= budget.session_usd
+    if budget.session_calls is not None:
+        calls += f" of {budget.session_calls:,}"
+        is_past = is_past or len(session.subagents) >= budget.session_calls
+    project = project_name(session.project or "")
+    name = f"{session.session[:8]} {project if len(project) <= 16 else project[:15] + '…'}"
+    facts = f"{cost}, {cells.dollars(session.usd_per_minute)}/min, {session.running:,} running, {calls} in all"
+    return _line(f"{name}: {facts}", "bold red" if is_past else "bold")
+
+
+def _calls(session: LiveSession, room: int) -> list[RenderableType]:
+    """With too few rows, those that run come first, dearest first, and then the latest."""
+
+    def urgency(node: Node[LiveCall]) -> tuple[bool, float, int]:
+        if any(call.status == "running" for call in node.family):  # a parent never ranks below its child
+            return True, sum(call.cost_usd or 0 for call in node.family), -node.depth
+        return False, max(call.started or 0 for call in node.family), -node.depth
+
+    nodes = _tree(session)
+    ranked = sorted(nodes, key=urgency, reverse=True)
+    hidden = {node.member.agent_id: node.member for node in ranked[max(0, room - 1) :] if len(nodes) > room}
+    table = _table(has_header=False)
+    for call, depth, _ in nodes:
+        if call.agent_id not in hidden:
+            status = "done" if call.status == "completed" else call.status
+            table.add_row(
+                cells.task(call.description, status, "  " + cells.indent(depth)),
+                cells.name(call.skill, cells.NONE),
+                cells.name(call.model, cells.NONE),
+                *(cells.duration(_age(call)), f"{call.requests:,}", cells.total_tokens(call), cells.cost(call)),
+                style=None if call.status == "running" else "dim",
+            )
+    running = sum(call.status == "running" for call in hidden.values())
+    more = _line(f"  and {len(hidden):,} more, {running:,} of them running", "dim")
+    return [*([table] if table.rows else []), *([more] if hidden and room else [])]
+
+
+def _table(*, has_header: bool) -> Table:
+    """The widths do not depend on the cells, so every session's table lines up under one header."""
+    texts = (Column("Subagent", ratio=5, no_wrap=True), Column("Skill", ratio=2, no_wrap=True))
+    figures = (
+        Column(name, width=width, no_wrap=True, justify="left" if name == "Model" else "right")
+        for name, width in FIGURES
+    )
+    return Table(*texts, *figures, box=None, expand=True, padding=(0, 1, 0, 0), pad_edge=False, show_header=has_header)
+
+
+def _notes(sessions: list[LiveSession]) -> list[str]:
+    notes = []
+    if any(each.inexact_calls for each in sessions):
+        notes.append(f"{INEXACT} Too low: a count is a lower bound, or missing.")
+    if unpriced := sum(each.unpriced_tokens for each in sessions):
+        notes.append(f"{UNPRICED} Leaves out {cells.tokens(unpriced)} unpriced tokens. `submetrics doctor` says more.")
+    return [*notes, LIST_PRICES]
+
+
+def _age(call: LiveCall) -> float | None:
+    """How long it has run, or ran."""
+    if call.status == "running":
+        return call.started and round(max(0, time.time() - call.started), 1)
+    return None if call.duration_ms is None else call.duration_ms / 1000
+
+
+def _line(text: str, style: str) -> Text:
+    return Text(printable(text), style, no_wrap=True, overflow="ellipsis")

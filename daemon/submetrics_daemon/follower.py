@@ -1,0 +1,67 @@
+"""Keeping the figures of the open sessions fresh, in a thread that neither the writer nor a hook waits long for."""
+
+import logging
+import math
+from collections.abc import Callable
+
+import anyio
+
+from submetrics_client.owners import Owners, all_owners
+from submetrics_client.places import Places
+
+from .followed_session import FollowedSession
+from .live import LiveSession
+from .settings import Settings
+
+INTERVAL_S = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+class Follower:
+    def __init__(self, places: Places, settings: Settings, on_close: Callable[[str], None]) -> None:
+        self.places = places
+        self.settings = settings
+        self.sessions: dict[str, LiveSession] = {}  # replaced whole, so the thread never changes what is being read
+        self._on_close = on_close
+        self._followed: dict[str, FollowedSession] = {}
+        self._wanted: set[str | None] = set()
+        self._woken = anyio.Event()
+        self._next_round = anyio.Event()
+
+    def wake(self, session: str | None = None) -> anyio.Event:
+        """Ask for a round over one session, or over all. The event is set when it is done."""
+        self._wanted.add(session)
+        self._woken.set()
+        return self._next_round
+
+    async def run(self) -> None:
+        due = 0.0
+        while True:
+            wanted, done = self._wanted, self._next_round
+            self._wanted, self._woken, self._next_round = set(), anyio.Event(), anyio.Event()
+            if is_whole := None in wanted or not self.sessions or anyio.current_time() >= due:
+                due = anyio.current_time() + INTERVAL_S
+            self.settings.reload()
+            only = None if is_whole else set(filter(None, wanted))
+            sessions = await anyio.to_thread.run_sync(self._round, only, abandon_on_cancel=True)
+            for closed in self.sessions.keys() - sessions.keys():
+                self._on_close(closed)
+            self.sessions = sessions
+            done.set()
+            with anyio.CancelScope(deadline=due if sessions else math.inf):
+                await self._woken.wait()
+
+    def _round(self, only: set[str] | None) -> dict[str, LiveSession]:
+        looked_at = all_owners(self.places) if only is None else [Owners(self.places.session(each)) for each in only]
+        opened = [(each.session, each.is_left) for each in looked_at if each.session and each.live]
+        kept = {} if only is None else {name: live for name, live in self.sessions.items() if name not in only}
+        self._followed = {name: self._followed[name] for name in kept} | {
+            session.id: self._followed.get(session.id) or FollowedSession(self.places, session) for session, _ in opened
+        }
+        for session, is_left in opened:
+            try:
+                kept[session.id] = self._followed[session.id].update(self.settings.prices, self._followed, is_left)
+            except Exception:  # whatever one transcript holds, the other sessions and the writer go on
+                logger.exception("could not follow session %s", session.id)
+        return kept
