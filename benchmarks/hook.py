@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from submetrics_cli.demo.session import MadeUpSession
+from submetrics_cli.demo.session import MadeUpSession, usage
 from submetrics_cli.demo.stage import Stage
 
 from .measure import FLOOR, HOOK, Timer, medians, peak_mb, report, scratch, timed
