@@ -14,6 +14,7 @@ from .commands.backfill import backfill
 from .commands.daemon import daemon
 from .commands.demo import demo
 from .commands.doctor import doctor
+from .commands.export import export
 from .commands.html import html
 from .commands.reports import log, session, sessions, skill, summary
 from .commands.service import service
@@ -43,7 +44,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[backfill, daemon, demo, doctor, html, log, service, session, sessions, skill, summary, top],
+    commands=[backfill, daemon, demo, doctor, export, html, log, service, session, sessions, skill, summary, top],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

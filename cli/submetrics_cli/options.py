@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,7 +18,9 @@ def file_option(command: Command) -> Command:
     def collect(context: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> None:
         context.meta.setdefault("files", []).extend(paths)
 
-    text = "The log. Default: $SUBMETRICS_LOG, else ~/.claude/subagent-metrics.jsonl."
+    text = (
+        "The log. Reports take several, and folders. Default: $SUBMETRICS_LOG, else ~/.claude/subagent-metrics.jsonl."
+    )
     return click.option(
         "-f", "--file", type=click.Path(), multiple=True, expose_value=False, callback=collect, help=text
     )(command)
@@ -32,6 +35,8 @@ def the_log() -> Places:
     paths = named_files()
     if len(paths) > 1:
         raise click.UsageError("this command takes one log, so give -f once")
+    if paths and os.path.isdir(paths[0]):
+        raise click.UsageError("this command takes one log, and not a folder")
     return Places(*paths)
 
 

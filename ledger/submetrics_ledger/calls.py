@@ -3,7 +3,9 @@
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,6 +45,10 @@ class Call(msgspec.Struct, gc=False):
     earlier: tuple[tuple[int, int], ...] = ()  # the number and offset of each other part
 
     @property
+    def offsets(self) -> list[int]:
+        return [offset for _, offset in (*sorted(self.earlier), (self.part, self.offset))]
+
+    @property
     def unpriced_tokens(self) -> int:
         return max(0, self.gap)
 
@@ -57,14 +63,16 @@ class Call(msgspec.Struct, gc=False):
 
 
 class Ledger:
-    def __init__(self, paths: Iterable[str], prices: Prices) -> None:
+    def __init__(self, paths: Iterable[str], prices: Prices, optional: Container[str] = ()) -> None:
+        """A file that is no log is an error, unless it is `optional`: then it is among the skipped."""
+        self.sources = list(dict.fromkeys(paths))
         self.skipped = lines.Skipped()
         self._prices = prices
         self._labels: dict[Any, Any] = {}
         self._copies: dict[str, IO[bytes]] = {}
         best: dict[int, Call] = {}
-        for path in paths:
-            found = self._read(path, best)
+        for path in self.sources:
+            found = self._read(path, best, is_optional=path in optional)
             if best:
                 for key, call in found.items():
                     _keep_fuller(best, key, call)
@@ -72,26 +80,21 @@ class Ledger:
                 best = found
         self.calls = list(best.values())
 
-    def raw_parts(self, calls: Iterable[Call]) -> Iterator[tuple[Call, list[bytes]]]:
-        """Each call with its lines as they stand in its log, in the order of their parts."""
-        source, file = None, None
-        try:
-            for call in calls:
-                if file is None or call.source != source:
-                    if file:
-                        file.close()
-                    source, file = call.source, self._open(call.source)
-                raws = []
-                for _, offset in (*sorted(call.earlier), (call.part, call.offset)):
-                    file.seek(offset)
-                    raws.append(file.readline())
-                yield call, raws
-        finally:
-            if file:
-                file.close()
-
     def parts(self, calls: Iterable[Call]) -> Iterator[tuple[Call, list[Line]]]:
-        return ((call, [lines.decode(raw) for raw in raws]) for call, raws in self.raw_parts(calls))
+        """Each call with its lines, in the order of their parts."""
+        for source, run in groupby(calls, attrgetter("source")):
+            with self._open(source) as file:
+                for call in run:
+                    yield call, [lines.decode(lines.at(file, offset)) for offset in call.offsets]
+
+    def raw_lines(self, calls: Iterable[Call]) -> Iterator[bytes]:
+        """The calls' lines as they stand in their logs, and in that order."""
+        offsets: dict[str, list[int]] = {source: [] for source in self.sources}
+        for call in calls:
+            offsets[call.source] += call.offsets
+        for source, wanted in offsets.items():
+            with self._open(source) as file:
+                yield from (lines.at(file, offset) for offset in sorted(wanted))
 
     def _open(self, path: str) -> IO[bytes]:
         if path not in self._copies and not Path(path).is_file():  # a pipe cannot be read twice
@@ -101,11 +104,11 @@ class Ledger:
                 self._copies[path].flush()
         return open(self._copies[path].name if path in self._copies else path, "rb", buffering=lines.BUFFER)
 
-    def _read(self, path: str, best: dict[int, Call]) -> dict[int, Call]:
+    def _read(self, path: str, best: dict[int, Call], *, is_optional: bool) -> dict[int, Call]:
         found: dict[int, Call] = {}
         ranks: Counter[object] = Counter()
         with self._open(path) as file:
-            for offset, line in lines.read(file, path, self.skipped):
+            for offset, line in lines.read(file, path, self.skipped, is_optional=is_optional):
                 call = self._call(line, path, offset)
                 # A hash takes half the memory of the id. Two of a million calls share one in 30 million such logs.
                 if line.agent_id:
@@ -156,5 +159,5 @@ def _keep_fuller(best: dict[int, Call], key: int, call: Call) -> None:
 
 
 def _fullness(call: Call) -> tuple[object, ...]:
-    has_path = "/" in (call.project or "")  # an original says more than its redacted copy
+    has_path = any(mark in (call.project or "") for mark in "/\\")  # an original says more than its redacted copy
     return call.total_tokens, call.accuracy == "exact", call.status == "completed", has_path

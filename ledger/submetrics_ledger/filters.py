@@ -56,11 +56,12 @@ def project_name(project: str) -> str:
 
 
 def _projects(wanted: str, known: set[str]) -> set[str]:
-    """A path means that project, and a bare name every project of that name."""
+    """A path means that project, and a bare name every project of that name. A redacted line has only the name."""
     if "/" not in wanted and wanted not in (".", ".."):
         return {project for project in known if project_name(project) == wanted}
     path = os.path.abspath(os.path.expanduser(wanted))
-    return {path if path in known else project_of(path)}
+    project = path if path in known else project_of(path)
+    return {project, project_name(project)}
 
 
 def moment(text: str, *, is_end: bool = False) -> float:

@@ -65,11 +65,20 @@ class Skipped:
     def __init__(self) -> None:
         self.count = 0
         self.named: list[str] = []
+        self.unnamed = 0
 
-    def add(self, path: str, number: int, cause: str) -> None:
-        self.count += 1
+    def add(self, cause: str, count: int = 1) -> None:
+        self.count += count
         if len(self.named) < MAX_NAMED:
-            self.named.append(f"{path}, line {number}: {cause}")
+            self.named.append(cause)
+        else:
+            self.unnamed += count
+
+    def extend(self, other: "Skipped") -> None:
+        for cause in other.named:
+            self.add(cause)
+        self.count += other.unnamed
+        self.unnamed += other.unnamed
 
 
 _decode = msgspec.json.Decoder(Line).decode
@@ -80,10 +89,16 @@ def decode(raw: bytes) -> Line:
     return line if line.v or line.agent_id else _from_shell_plugin(line)
 
 
-def read(file: IO[bytes], path: str, skipped: Skipped) -> Iterator[tuple[int, Line]]:
-    """Each readable line with its offset. Raises `UserError` for a file that is no log at all."""
-    end = good = 0
-    skipped_before, first_fault = skipped.count, ""
+def at(file: IO[bytes], offset: int) -> bytes:
+    """The JSON of the line that starts there."""
+    file.seek(offset)
+    return file.readline().removeprefix(BOM_UTF8).strip()
+
+
+def read(file: IO[bytes], path: str, skipped: Skipped, *, is_optional: bool = False) -> Iterator[tuple[int, Line]]:
+    """Each readable line with its offset. Raises `UserError` for a file that is no log, unless it is optional."""
+    end, any_good, refusal = 0, False, ""
+    own = Skipped()
     for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
         start, end = end, end + len(raw)
         try:
@@ -93,13 +108,17 @@ def read(file: IO[bytes], path: str, skipped: Skipped) -> Iterator[tuple[int, Li
             line = decode(raw)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             if raw.removeprefix(BOM_UTF8).strip():
-                first_fault = first_fault or _fault(raw, number, error)
-                skipped.add(path, number, str(error))
+                refusal = refusal or f"{path} is not a submetrics log: {_fault(raw, number, error)}"
+                own.add(f"{path}, line {number}: {error}")
             continue
-        good += 1
+        any_good = True
         yield start, line
-    if skipped.count > skipped_before and not good:
-        raise UserError(f"{path} is not a submetrics log: {first_fault}")
+    if any_good or not refusal:
+        skipped.extend(own)
+    elif is_optional:
+        skipped.add(refusal, own.count)
+    else:
+        raise UserError(refusal)
 
 
 def _skip_rest_of_line(file: IO[bytes]) -> int:

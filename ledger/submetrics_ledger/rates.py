@@ -69,6 +69,11 @@ def rates_of(
     return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0.0, unknown)
 
 
+def provider_of(model: str) -> str:
+    """Who served it, as far as the form of its id tells."""
+    return "aws" if "anthropic." in model or model.startswith("arn:") else "google" if "@" in model else "anthropic"
+
+
 def _entry(prices: dict[str, Price], model: str) -> Price:
     plain = PLAIN_NAME.search(model)
     return prices.get(model) or prices.get(plain[0] if plain else model) or Price()
@@ -86,9 +91,8 @@ def _listed_model(model: str) -> "ModelInfo | None":
         return None
     from genai_prices.data_snapshot import get_snapshot  # slow, so only once a price is wanted
 
-    provider = "aws" if "anthropic." in model else "google" if "@" in model else "anthropic"
     try:
-        return get_snapshot().find_provider_model(model.rpartition("/")[2], None, provider, None)[1]
+        return get_snapshot().find_provider_model(model.rpartition("/")[2], None, provider_of(model), None)[1]
     except LookupError:
         return None
 

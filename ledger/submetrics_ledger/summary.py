@@ -24,6 +24,7 @@ KEYS: dict[str, Callable[[Call], str | None]] = {
     "model": attrgetter("model"),
     "type": attrgetter("subagent_type"),
     "day": local_day,
+    "source": attrgetter("source"),
 }
 
 

@@ -32,6 +32,7 @@ class Claude:
     def __init__(self, rig):
         self.rig = rig
         self.project = rig.home / "my project"
+        self.program = PROGRAM
         self.plugin = ["--plugin-dir", str(ROOT)]
         self.bills = []
         self.requests = []
@@ -63,7 +64,7 @@ class Claude:
             str(theirs.fileno()),
         ]
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        command = [*launcher, PROGRAM, *arguments]
+        command = [*launcher, self.program, *arguments]
         with (
             ours,
             subprocess.Popen(

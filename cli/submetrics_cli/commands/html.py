@@ -35,9 +35,9 @@ def html(filters: "Filters", output: str) -> None:
     from ..terminal import printable
 
     to_stdout = output == "-"
-    if not to_stdout and any(_same_file(output, log) for log in (*named_files(), Places().log)):
-        raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
     selection = select(named_files(), filters)
+    if not to_stdout and any(_same_file(output, log) for log in (*selection.ledger.sources, Places().log)):
+        raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
     if not selection.calls:
         click.echo(selection.why_empty, err=to_stdout)
         return

@@ -10,7 +10,7 @@ from ..options import filter_options, format_option, limit_option, named_files
 if TYPE_CHECKING:
     from submetrics_ledger.filters import Filters
 
-KEYS = ("skill", "project", "session", "model", "type", "day")
+KEYS = ("skill", "project", "session", "model", "type", "day", "source")
 report_format = format_option("json", "csv")
 
 

@@ -12,7 +12,7 @@ from submetrics_ledger.filters import Filters, project_name
 from submetrics_ledger.summary import local_day
 from submetrics_ledger.tree import Node, tree_of
 
-from ..reports.cells import project_names
+from ..reports.cells import short_names
 from ..reports.notes import notes_on
 from ..reports.selection import Selection
 from ..terminal import counted, printable
@@ -48,7 +48,7 @@ def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
         codes: dict[str | None, int] = {}
         columns[name] = [codes.setdefault(text, len(codes)) for text in map(label, members)]
         # The page may be shared, so it names a project without its path where it can.
-        texts = map(project_names(codes).get, codes) if name == "project" else codes
+        texts = map(short_names(codes).get, codes) if name == "project" else codes
         labels[name] = [text and printable(text) for text in texts]
     return {
         "columns": columns,

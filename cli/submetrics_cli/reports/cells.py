@@ -96,9 +96,9 @@ def moment(when: float) -> str:
     return time.strftime("%b %d %H:%M" if local.tm_year == time.localtime().tm_year else "%Y-%m-%d", local)
 
 
-def project_names(projects: Iterable[str | None]) -> dict[str | None, str | None]:
-    """A project's name; where two share it, with the folder above; where that is shared too, its path."""
-    paths = set(filter(None, projects))
+def short_names(keys: Iterable[str | None]) -> dict[str | None, str | None]:
+    """Each path's last name; where two share it, with the folder above; where that is shared too, the path."""
+    paths = set(filter(None, keys))
     names: dict[str | None, str | None] = {None: None, "": None} | {path: path for path in paths}
     for shorten in (lambda path: "/".join(path.split("/")[-2:]), project_name):
         uses = Counter(map(shorten, paths))

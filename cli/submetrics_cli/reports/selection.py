@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import click
 
 from submetrics_client.places import Places
-from submetrics_ledger import config
+from submetrics_ledger import config, folders
 from submetrics_ledger.calls import Call, Ledger
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
@@ -41,18 +41,30 @@ def select(named: list[str], filters: Filters, settings: config.Config | None = 
     gc.disable()
     atexit.register(gc.freeze)
     prices = Prices(settings or config.load())
-    ledger = Ledger(_logs(named), prices)
-    if skipped := ledger.skipped.count:
-        click.echo(f"Skipped {counted(skipped, 'damaged line')}:", err=True)
-        for cause in ledger.skipped.named:
-            click.echo(f"  {printable(cause)}", err=True)
-        if skipped > len(ledger.skipped.named):
-            click.echo(f"  and {skipped - len(ledger.skipped.named):,} more", err=True)
+    ledger = Ledger(logs := _logs(named), prices, optional=set(logs) - set(named or logs))
+    if (skipped := ledger.skipped).count:
+        more = [f"and {skipped.unnamed:,} more"] if skipped.unnamed else []
+        _warn(f"Skipped {counted(skipped.count, 'damaged line')}:", *skipped.named, *more)
     return Selection(ledger, filters.apply(ledger.calls), prices)
 
 
 def _logs(named: list[str]) -> list[str]:
+    logs = []
     for path in named:
         if not os.path.exists(path):
             raise UserError(f"there is no log at {path}. Check the path. {NEXT_STEP}")
-    return named or list(filter(os.path.exists, [Places().log]))
+        logs += _logs_in(path) if os.path.isdir(path) else [path]
+    return logs or list(filter(os.path.exists, [Places().log]))
+
+
+def _logs_in(folder: str) -> list[str]:
+    logs, others = folders.contents(folder)
+    if others:
+        _warn(f"Left out {counted(len(others), 'file')} whose name does not end in .jsonl, such as:", *others[:5])
+    if not logs:
+        raise UserError(f"the folder {folder} holds no log. A log's name ends in .jsonl.")
+    return logs
+
+
+def _warn(heading: str, *items: str) -> None:
+    click.echo("\n  ".join((heading, *map(printable, items))), err=True)

@@ -45,7 +45,7 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
     sessions = [session_of(selection, *group) for group in limited(groups, limit, form)]
 
     def draw() -> Iterator[Table]:
-        names = cells.project_names(each.project for each in sessions)
+        names = cells.short_names(each.project for each in sessions)
         drawn = table(
             "|Session", "<Project", "|Started", "Span", "Calls", "Tokens", "Cost", hidden=len(groups) - len(sessions)
         )

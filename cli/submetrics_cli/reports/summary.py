@@ -18,8 +18,8 @@ def report(selection: Selection, by: str, limit: int | None, form: str) -> Repor
 
     def draw() -> Iterator[Table]:
         names = {row.key: row.key[:8] if row.key and by == "session" else row.key for row in rows}
-        if by == "project":
-            names = cells.project_names(names)
+        if by in ("project", "source"):
+            names = cells.short_names(names)
         costs = table(f"<{by.title()}", "Calls", "Cost", "Share", "|", "Median", "p95", "Failed")
         kinds = ("Input", "Output", "Cache read", "Cache write")
         counts = table(f"<{by.title()}", "Tokens", *kinds, "Cache hit", hidden=len(every) - len(rows))

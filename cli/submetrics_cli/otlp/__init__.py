@@ -1,0 +1,1 @@
+"""`submetrics export --otlp`. Nothing else in the product opens a network connection."""

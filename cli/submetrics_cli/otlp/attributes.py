@@ -1,0 +1,70 @@
+"""What a span says of its part, in the names of the GenAI semantic conventions where they have one."""
+
+from collections.abc import Mapping
+
+from submetrics_ledger.filters import project_name
+from submetrics_ledger.lines import Line
+from submetrics_ledger.prices import Prices
+from submetrics_ledger.rates import provider_of
+
+Attributes = dict[str, str | int | float]
+PROVIDERS = {"anthropic": "anthropic", "aws": "aws.bedrock", "google": "gcp.vertex_ai"}
+
+
+def of_session(line: Line, *, redact: bool) -> Attributes:
+    """No counts, which a backend would add to those of the parts."""
+    return _known(
+        {
+            "session.id": line.session,
+            "gen_ai.conversation.id": line.session,
+            "submetrics.project": line.project and project_name(line.project),
+            "submetrics.project_path": None if redact else line.project,
+        }
+    )
+
+
+def of_part(line: Line, skill: str | None, prices: Prices, *, redact: bool) -> Attributes:
+    model = (line.usage[0].model if line.usage else None) or line.model
+    identity = {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.provider.name": PROVIDERS[provider_of(model or "")],
+        "gen_ai.request.model": model,
+        "gen_ai.agent.id": line.agent_id,
+        "gen_ai.agent.name": line.subagent_type,
+        "gen_ai.agent.description": None if redact else line.description,
+        "error.type": "_OTHER" if line.status == "failed" else None,  # the log does not say which error
+        "submetrics.cwd": None if redact else line.cwd,
+        "submetrics.skill": skill,
+        "submetrics.skill_version": line.skill_version,
+        "submetrics.parent_agent_id": line.parent_agent_id,
+        "submetrics.prompt_id": line.prompt_id,
+        "submetrics.part": line.part,
+        "submetrics.status": line.status,
+    }
+    return of_session(line, redact=redact) | _known(identity) | _spending(line, prices)
+
+
+def _spending(line: Line, prices: Prices) -> Attributes:
+    dollars, covered, _ = prices.of(line.usage or (), line.ts.timestamp())
+    unpriced = (line.total_tokens or 0) - covered
+    has_price = dollars or covered or not (unpriced or line.total_tokens is None)
+    prompt = [kind for kind in (line.input_tokens, line.cache_read_tokens, line.cache_write_tokens) if kind is not None]
+    return _known(
+        {
+            # The conventions count cached tokens as input. Anthropic, and so the log, does not.
+            "gen_ai.usage.input_tokens": sum(prompt) if prompt else None,
+            "gen_ai.usage.output_tokens": line.output_tokens,
+            "gen_ai.usage.cache_read.input_tokens": line.cache_read_tokens,
+            "gen_ai.usage.cache_creation.input_tokens": line.cache_write_tokens,
+            "submetrics.total_tokens": line.total_tokens,
+            "submetrics.requests": line.requests,
+            "submetrics.accuracy": line.accuracy,
+            "submetrics.cost_usd": dollars if has_price else None,
+            "submetrics.unpriced_tokens": unpriced or None,
+        }
+    )
+
+
+def _known(values: Mapping[str, str | int | float | None]) -> Attributes:
+    """What is not known is absent, never zero."""
+    return {name: value for name, value in values.items() if value is not None}

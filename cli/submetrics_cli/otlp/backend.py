@@ -1,0 +1,58 @@
+"""Sending spans to the backend that the standard settings name."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from itertools import islice
+from logging.handlers import BufferingHandler
+from urllib.parse import urlsplit
+
+from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter as GrpcExporter
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter as HttpExporter
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
+
+from submetrics_ledger.errors import UserError
+
+from ..terminal import counted
+from .replies import CheckedSession
+
+BATCH = 256
+
+
+class Backend:
+    def __init__(self) -> None:
+        endpoint, protocol = _setting("ENDPOINT"), _setting("PROTOCOL") or "http/protobuf"
+        if not endpoint:  # the exporters would fall back to a port of this machine
+            raise UserError("set OTEL_EXPORTER_OTLP_ENDPOINT to your backend, such as http://localhost:4318")
+        if protocol not in ("http/protobuf", "grpc"):
+            raise UserError(f"OTEL_EXPORTER_OTLP_PROTOCOL is {protocol}, and must be http/protobuf or grpc")
+        self._http = CheckedSession()
+        self._said = BufferingHandler(capacity=1000)  # an exporter gives its reasons only to its logger
+        logging.getLogger("opentelemetry").addHandler(self._said)
+        try:
+            self.name = urlsplit(endpoint if "//" in endpoint else f"//{endpoint}").netloc.rpartition("@")[2]
+            self._exporter: SpanExporter = GrpcExporter() if protocol == "grpc" else HttpExporter(session=self._http)
+        except Exception as error:  # the exporters raise many kinds
+            raise UserError(f"an OTEL_EXPORTER_OTLP setting has a mistake: {error}") from None
+
+    def send(self, spans: Iterator[ReadableSpan], advance: Callable[[int], None]) -> None:
+        """It stops at the first batch that is not accepted whole."""
+        accepted = 0
+        try:
+            while batch := list(islice(spans, BATCH)):
+                if self._exporter.export(batch) is not SpanExportResult.SUCCESS or self._http.fault:
+                    cause = self._http.fault or " ".join(record.getMessage() for record in self._said.buffer[-1:])
+                    raise UserError(
+                        f"could not send to {self.name}: {cause.rstrip('.')}. It had accepted "
+                        f"{counted(accepted, 'span')} before this batch, and a repeat sends them with the same ids."
+                    )
+                accepted += len(batch)
+                advance(len(batch))
+        finally:
+            self._exporter.shutdown()
+
+
+def _setting(name: str) -> str:
+    own, general = (os.environ.get(f"OTEL_EXPORTER_OTLP_{each}", "") for each in (f"TRACES_{name}", name))
+    return (own or general).strip()

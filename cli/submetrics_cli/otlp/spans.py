@@ -1,0 +1,113 @@
+"""A session as a trace: one span for the session, and one for each part, under the part that started it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
+
+from submetrics_client import __version__
+from submetrics_ledger.calls import Call
+from submetrics_ledger.lines import Line
+from submetrics_ledger.summary import grouped
+from submetrics_ledger.tree import tree_of
+
+from ..reports.selection import Selection
+from . import attributes
+
+SCOPE = InstrumentationScope("submetrics", __version__)
+SECOND_NS = 10**9  # a line gives its end to the second, so a start can be out by as much
+STATUSES = {"completed": Status(StatusCode.OK), "failed": Status(StatusCode.ERROR, "failed")}
+
+
+class Member(NamedTuple):
+    """A call, with its parts and their span ids."""
+
+    call: Call
+    agent_id: str | None
+    parent_agent_id: str | None
+    parts: list[tuple[Line, SpanContext]]
+
+
+class Traces:
+    def __init__(self, selection: Selection, *, redact: bool) -> None:
+        self._selection = selection
+        self._redact = redact
+        self._resource = Resource({"service.name": "submetrics"}).merge(OTELResourceDetector().detect())
+        self.sessions = grouped(selection.calls, "session")
+        self.span_count = len(self.sessions) + sum(len(call.offsets) for call in selection.calls)
+
+    def spans(self) -> Iterator[ReadableSpan]:
+        """Each is worked out from the whole session, so a span is the same whichever filter picks it."""
+        whole = grouped(self._selection.ledger.calls, "session")
+        for session, chosen in self.sessions.items():
+            yield from self._trace(session, list(self._members(whole[session])), set(map(id, chosen)))
+
+    def _members(self, calls: list[Call]) -> Iterator[Member]:
+        ranks: Counter[object] = Counter()
+        for call, lines in self._selection.ledger.parts(calls):
+            last = lines[-1]
+            likeness = last.agent_id or (call.ended, call.total_tokens)  # the shell plugin's lines name no agent
+            ranks[likeness] += 1
+            parts = [(line, _context(call.session, likeness, ranks[likeness], line.part)) for line in lines]
+            yield Member(call, last.agent_id, last.parent_agent_id, parts)
+
+    def _trace(self, session: str | None, members: list[Member], chosen: set[int]) -> Iterator[ReadableSpan]:
+        root = _context(session)
+        yield self._session_span(root, [line for member in members for line, _ in member.parts])
+        by_id = {member.agent_id: member for member in members}
+        for member, depth, _ in tree_of(members):
+            if id(member.call) in chosen:
+                for line, context in member.parts:
+                    parent = _part_at(by_id[member.parent_agent_id], _start_ns(line)) if depth else root
+                    yield self._part_span(context, parent, line, member.call)
+
+    def _session_span(self, context: SpanContext, lines: list[Line]) -> ReadableSpan:
+        first = min(lines, key=_start_ns)
+        return ReadableSpan(
+            "session",
+            context,
+            resource=self._resource,
+            attributes=attributes.of_session(first, redact=self._redact),
+            start_time=_start_ns(first),
+            end_time=max(map(_end_ns, lines)),
+            instrumentation_scope=SCOPE,
+        )
+
+    def _part_span(self, context: SpanContext, parent: SpanContext, line: Line, call: Call) -> ReadableSpan:
+        return ReadableSpan(
+            f"invoke_agent {line.subagent_type or ''}".strip(),
+            context,
+            parent,
+            resource=self._resource,
+            attributes=attributes.of_part(line, call.skill, self._selection.prices, redact=self._redact),
+            status=STATUSES.get(line.status, Status(StatusCode.UNSET)),
+            start_time=_start_ns(line),
+            end_time=_end_ns(line),
+            instrumentation_scope=SCOPE,
+        )
+
+
+def _part_at(member: Member, when_ns: int) -> SpanContext:
+    """The part that ran then: the last to have started. A part of zeros only brings news, and starts nothing."""
+    started = [context for line, context in member.parts if line.duration_ms and _start_ns(line) <= when_ns + SECOND_NS]
+    return started[-1] if started else member.parts[0][1]
+
+
+def _context(session: str | None, *within: object) -> SpanContext:
+    """Never change how ids are derived: a backend knows a repeat by them."""
+    trace, span = (hashlib.sha256(msgspec.json.encode(key)).digest() for key in ([session], [session, "span", *within]))
+    return SpanContext(int.from_bytes(trace[:16]), int.from_bytes(span[:8]), False, TraceFlags(TraceFlags.SAMPLED))
+
+
+def _end_ns(line: Line) -> int:
+    return round(line.ts.timestamp() * 1000) * 10**6
+
+
+def _start_ns(line: Line) -> int:
+    return max(0, _end_ns(line) - (line.duration_ms or 0) * 10**6)

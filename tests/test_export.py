@@ -1,0 +1,106 @@
+"""Lines for someone else."""
+
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from rig import PROGRAM, ROOT, SHELL_LOG, line, picked
+from submetrics_ledger.record import Record, Share
+from submetrics_ledger.redaction import KEPT, KEPT_OF_USAGE
+
+PRIVATE = {"cwd": "/secret/shop/src", "project": "/secret/shop", "description": "secret plan"}
+
+
+@pytest.fixture
+def log(rig):
+    rig.write(
+        line("a", status="interrupted", **PRIVATE),
+        line("b", skill="commit", ts="2026-02-08T00:00:00Z", used={"note": "secret"}, later={"a": "secret"}, **PRIVATE),
+        line("a", part=2, ts="2026-02-09T00:00:00Z", parent_agent_id="b", **PRIVATE),
+        line("c", model_id="glm-5", project="C:\\secret\\café"),
+    )
+    shell = [json.loads(each) | {"cwd": "/secret/old"} for each in SHELL_LOG.read_text().splitlines()]
+    with rig.log.open("a") as file:
+        file.writelines(json.dumps(each) + "\n" for each in (*shell, shell[0]))
+    return rig.log
+
+
+def exported(rig, *arguments, to="shared.jsonl"):
+    (rig.home / to).write_text(text := rig.run("export", *arguments).stdout)
+    return [json.loads(each) for each in text.splitlines()]
+
+
+def test_an_export_of_everything_is_the_log_however_it_was_saved(rig, log):
+    clean = log.read_text()
+    log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
+    printed = subprocess.run([PROGRAM, "export"], env=rig.environment, capture_output=True, check=True).stdout
+    assert printed == clean.encode()
+
+
+def test_a_filter_takes_all_of_a_calls_parts_or_none(rig, log):
+    lines = exported(rig, "--since", "2026-02-09", "--model", "opus", "--skill", "review")
+    assert [picked(each, "agent_id", "part") for each in lines] == [("a", 1), ("a", 2)]
+    run = rig.run("export", "--skill", "absent")
+    assert (run.stdout, "matches the filters" in run.stderr) == ("", True)
+
+
+def test_a_plain_sum_over_an_export_of_overlapping_logs_is_right(rig, log):
+    rig.write(line("a", status="interrupted"), line("z"), log=rig.home / "other.jsonl")
+    exported(rig, "-f", "other.jsonl", "-f", log)
+    assert rig.jq("map(.total_tokens) | add", rig.home / "shared.jsonl") == rig.jq("map(.total_tokens) | add") + 50_000
+
+
+def test_a_redacted_line_has_no_description_path_or_unknown_field(rig, log):
+    lines = exported(rig, "--redact")
+    assert "secret" not in json.dumps(lines)
+    assert {picked(each, "description", "cwd") for each in lines} == {(None, None)}
+    assert {each["project"] for each in lines} == {"shop", "café", "old"}
+    assert exported(rig, "--redact", "-f", "shared.jsonl", to="again.jsonl") == lines
+
+
+def test_each_field_of_a_record_is_either_kept_or_known_to_be_withheld():
+    assert set(Record.__struct_fields__) - KEPT == {"cwd", "description", "project", "usage", "transcript_bytes"}
+    assert set(Share.__struct_fields__) == KEPT_OF_USAGE
+
+
+@pytest.mark.parametrize("command", ["summary", "summary --by model", "summary --by day", "summary --by type"])
+def test_a_redacted_log_gives_the_same_totals(rig, log, command):
+    exported(rig, "--redact")
+    assert rig.json(*command.split(), "-f", "shared.jsonl") == rig.json(*command.split())
+
+
+def test_a_redacted_log_merges_with_its_original_which_speaks(rig, log):
+    exported(rig, "--redact")
+    for files in (("shared.jsonl", log), (log, "shared.jsonl")):
+        assert rig.json("log", "--sort", "cost", "-f", files[0], "-f", files[1]) == rig.json("log", "--sort", "cost")
+
+
+def test_a_path_finds_its_project_in_a_redacted_log(rig, log):
+    exported(rig, "--redact")
+    assert rig.json("-f", "shared.jsonl", "--project", "/secret/shop")["total"]["calls"] == 2
+
+
+def test_a_terminal_gets_no_control_characters(rig):
+    rig.log.parent.mkdir()
+    rig.log.write_text(json.dumps(line(description="a\x9b2J\u202eb"), ensure_ascii=False))
+    ours, theirs = pty.openpty()
+    subprocess.run([PROGRAM, "export"], env=rig.environment, stdout=theirs, check=True)
+    assert json.loads(os.read(ours, 9000))["description"] == "a 2J b"
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_the_documented_duckdb_query_agrees_with_the_summary(rig, log, monkeypatch):
+    import duckdb
+
+    team = rig.home / "team"
+    rig.write(line("a", status="interrupted"), line("z", skill=None), log=team / "ci/1.jsonl")
+    (team / "laptop.jsonl").write_bytes(log.read_bytes())
+    exported(rig, "--redact", to="team/shared.jsonl")
+    query = (ROOT / "docs/teams.md").read_text().partition("```sql\n")[2].partition("```")[0]
+    monkeypatch.chdir(rig.home)
+    found = duckdb.connect(config={"autoinstall_known_extensions": False}).sql(query).fetchall()
+    assert set(found) == {picked(row, "key", "calls", "total_tokens") for row in rig.json("-f", "team")["rows"]}
