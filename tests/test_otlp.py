@@ -100,6 +100,8 @@ def test_input_tokens_include_the_cached_ones(rig, send):
         "gen_ai.usage.output_tokens": 50_000,
         "gen_ai.usage.cache_read.input_tokens": 2000,
         "gen_ai.usage.cache_creation.input_tokens": 300,
+        "openinference.span.kind": "LLM",
+        "llm.model_name": "",
         "session.id": "s",
         "submetrics.skill": "review",
         "submetrics.skill_version": "0a1b",
@@ -210,7 +212,10 @@ def test_a_backend_that_is_down_is_named_without_its_password(rig, family, proto
     assert (f"could not send to {place}" in said, "refused" in said, "placeholder" in said) == (True, True, False)
 
 
-@pytest.mark.parametrize(("settings", "cause"), [({ENDPOINT: " "}, ENDPOINT), ({PROTOCOL: "http/json"}, PROTOCOL)])
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({ENDPOINT: " "}, ENDPOINT), ({ENDPOINT: "127.0.0.1"}, "http://"), ({PROTOCOL: "http/json"}, PROTOCOL)],
+)
 def test_it_refuses_without_a_backend_that_it_can_speak_to(rig, receiver, family, settings, cause):
     assert cause in rig.run("export", "--otlp", env=settings, code=1).stderr
     assert receiver.asked == []

@@ -9,6 +9,8 @@ from submetrics_ledger.rates import provider_of
 
 Attributes = dict[str, str | int | float]
 PROVIDERS = {"anthropic": "anthropic", "aws": "aws.bedrock", "google": "gcp.vertex_ai"}
+# Phoenix sums the tokens of LLM spans alone. Given a model, it would price a whole part as one long prompt.
+FOR_PHOENIX: Attributes = {"openinference.span.kind": "LLM", "llm.model_name": ""}
 
 
 def of_session(line: Line, *, redact: bool) -> Attributes:
@@ -41,7 +43,7 @@ def of_part(line: Line, skill: str | None, prices: Prices, *, redact: bool) -> A
         "submetrics.part": line.part,
         "submetrics.status": line.status,
     }
-    return of_session(line, redact=redact) | _known(identity) | _spending(line, prices)
+    return of_session(line, redact=redact) | _known(identity) | _spending(line, prices) | FOR_PHOENIX
 
 
 def _spending(line: Line, prices: Prices) -> Attributes:

@@ -27,6 +27,8 @@ class Backend:
             raise UserError("set OTEL_EXPORTER_OTLP_ENDPOINT to your backend, such as http://localhost:4318")
         if protocol not in ("http/protobuf", "grpc"):
             raise UserError(f"OTEL_EXPORTER_OTLP_PROTOCOL is {protocol}, and must be http/protobuf or grpc")
+        if protocol != "grpc" and not endpoint.lower().startswith(("http://", "https://")):
+            raise UserError("OTEL_EXPORTER_OTLP_ENDPOINT must start with http:// or https://")
         self._http = CheckedSession()
         self._said = BufferingHandler(capacity=1000)  # an exporter gives its reasons only to its logger
         logging.getLogger("opentelemetry").addHandler(self._said)
@@ -43,10 +45,8 @@ class Backend:
             while batch := list(islice(spans, BATCH)):
                 if self._exporter.export(batch) is not SpanExportResult.SUCCESS or self._http.fault:
                     cause = self._http.fault or " ".join(record.getMessage() for record in self._said.buffer[-1:])
-                    raise UserError(
-                        f"could not send to {self.name}: {cause.rstrip('.')}. It had accepted "
-                        f"{counted(accepted, 'span')} before this batch, and a repeat sends them with the same ids."
-                    )
+                    before = f" It had accepted {counted(accepted, 'span')} before this batch." if accepted else ""
+                    raise UserError(f"could not send to {self.name}: {cause.rstrip('.')}.{before}")
                 accepted += len(batch)
                 advance(len(batch))
         finally:

@@ -21,7 +21,7 @@ class CheckedSession(requests.Session):
             self.fault = "it did not answer in time. OTEL_EXPORTER_OTLP_TIMEOUT sets the seconds"
             raise
         except requests.RequestException as error:
-            self.fault = f"the connection failed: {_first_cause(error)}"
+            self.fault = f"the connection failed: {_first_cause(error)!r}"[:MAX_QUOTED]
             raise
         self.fault = _fault(response)
         return response
