@@ -17,9 +17,14 @@ def main() -> None:
         timers = {count: partial(timed, stage, command) for count, command in summaries.items()}
         one, few = medians(timers[1], timers[5000], rounds=15)
         jq = partial(timed, stage, ["jq", "-s", BY_SKILL, str(stage.home / "100000")])
-        theirs, many, million = medians(jq, timers[100_000], timers[1_000_000], rounds=3)
+        theirs, many = medians(jq, timers[100_000], rounds=7)
+        for seed in range(50):
+            write_log(stage.home / f"team/{seed}.jsonl", 20_000, seed)
+        team = partial(timed, stage, [SUBMETRICS, "summary", "-f", str(stage.home / "team")])
+        tenth, million, fifty = medians(timers[100_000], timers[1_000_000], team, rounds=3)
         report("summary of 100,000 lines", many, "s")
         report("jq / summary, 100,000 lines", theirs / many, "×", at_least=4)
-        report("1,000,000 lines / 100,000", million / many, "×", 10)
+        report("1,000,000 lines / 100,000", million / tenth, "×", 10)
         report("peak memory for 1,000,000 lines", peak_mb(stage, summaries[1_000_000]), "MB", 600)
+        report("50 logs of 20,000 lines / one of 1,000,000", fifty / million, "×", 1.5)
         report("5,000 lines / one", few / one, "×", 1.3)
