@@ -141,7 +141,11 @@ def test_a_call_that_ran_out_of_turns_waits_for_its_last_request(rig):
     agent.work([usage()])
     late = threading.Timer(0.25, agent.work, [[usage(output=300)]])
     late.start()
-    rig.fire(returned({"agentId": "a", "totalTokens": REQUEST + 100, "turnLimit": 2}))
+    rig.fire(
+        returned(
+            {"agentId": "a", "totalTokens": REQUEST + 100, "turnLimit": 2}, transcript_path=str(agent.session.path)
+        )
+    )
     late.join()
     assert [picked(line, "requests", "status") for line in rig.lines()] == [(2, "interrupted")]
 

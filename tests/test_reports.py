@@ -164,7 +164,7 @@ def test_a_closed_pipe_is_no_error(rig, form):
 
 def test_shell_completion(rig):
     asked = {"_SUBMETRICS_COMPLETE": "bash_complete", "COMP_WORDS": "submetrics summary --by s", "COMP_CWORD": "3"}
-    assert rig.run(env=asked).stdout.split() == ["plain,skill", "plain,session"]
+    assert rig.run(env=asked).stdout.split() == ["plain,skill", "plain,session", "plain,source"]
 
 
 def test_help_loads_no_price_table(rig):
