@@ -112,3 +112,22 @@ def test_only_what_starts_a_subagent_is_denied(rig, session):
     assert {name for name, denied in (skills | messages | tools).items() if denied} == {
         *("audit", "done", "bob", "Task", "Workflow")
     }
+
+
+def test_one_warning_does_not_silence_the_other_limit(rig, session):
+    rig.budget(session_calls=1, session_usd=3)
+    agent = session.start("a", "first", "claude-opus-5-6")
+    with rig.daemon():
+        assert "session_calls" in ask(rig, session)["systemMessage"]
+        rig.spend(agent, 5)
+        message = wait_until(lambda: ask(rig, session))["systemMessage"]
+        assert ("$5.00" in message, "session_calls" in message, ask(rig, session)) == (True, False, None)
+
+
+def test_a_workflow_counts_from_its_check_and_not_again_when_its_agent_starts(rig, session):
+    rig.budget(session_calls=2, action="block")
+    with rig.daemon():
+        assert ask(rig, session, "Workflow") is None
+        session.start("a", "its agent", toolUseId=None, agentType="workflow-subagent")
+        assert ask(rig, session, "Workflow") is None
+        assert "2 of its 2" in denial(ask(rig, session, "Workflow"))

@@ -52,6 +52,8 @@ FAULTS = {
     "spool": (stuck_spool, "spool", "problem"),
     "troubles": (lambda rig: rig.fire(b"{"), "troubles", "warning"),
     "bad config": (lambda rig: rig.budget(action="stop"), "config", "problem"),
+    "endless number": (lambda rig: rig.configure("[budget]\nsession_calls = " + "9" * 5000), "config", "problem"),
+    "mistyped like": (lambda rig: rig.configure('[prices.x]\nlike = "claude-opus-55"'), "config", "problem"),
     "budget with no daemon": (lambda rig: rig.budget(session_calls=5), "budget", "warning"),
     "missed call": (lambda rig: rig.finished(session="missed"), "transcripts", "problem"),
     "new format": (lambda rig: rig.fire(rig.session().start("b", "x").finish({"tokens": 5})), "format", "problem"),

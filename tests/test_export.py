@@ -104,3 +104,9 @@ def test_the_documented_duckdb_query_agrees_with_the_summary(rig, log, monkeypat
     monkeypatch.chdir(rig.home)
     found = duckdb.connect(config={"autoinstall_known_extensions": False}).sql(query).fetchall()
     assert set(found) == {picked(row, "key", "calls", "total_tokens") for row in rig.json("-f", "team")["rows"]}
+
+
+def test_a_damaged_name_of_an_unknown_field_does_not_stop_redaction(rig):
+    log = rig.write(line(unknown=1))
+    log.write_bytes(log.read_bytes().replace(b'"unknown"', b'"\xff"'))
+    assert json.loads(rig.run("export", "--redact").stdout)["total_tokens"] == 50_000

@@ -93,3 +93,9 @@ def test_a_mistake_in_the_config_is_named(rig, text, cause):
     said = rig.run(code=1).stderr
     assert "config.toml" in said
     assert cause in said
+
+
+@pytest.mark.parametrize("key", ["glm-5", "glm-5[1m]"])
+def test_a_rate_applies_with_or_without_the_context_suffix(rig, key):
+    rig.configure(f'[prices."{key}"]\noutput = 3')
+    assert million_output("glm-5[1m]") == 3

@@ -152,6 +152,46 @@ def test_each_version_stands_beside_the_one_before(rig, after, change, verdict):
     assert verdict in rig.run("skill", "review").stdout
 
 
+@pytest.mark.parametrize(
+    ("fields", "verdict", "remark"),
+    [
+        ({"accuracy": "lower_bound"}, "too few runs", "leave out 6 runs"),
+        ({"status": "interrupted"}, "too few runs", "leave out 6 runs"),
+        ({"status": "failed"}, "too few runs", "leave out 6 runs"),
+        ({"project": "/p/blog"}, "other projects", "different skills"),
+        ({"project": "/another/laptop/shop"}, "cheaper", "-90%"),
+    ],
+)
+def test_only_a_real_saving_is_called_cheaper(rig, fields, verdict, remark):
+    old = (line(f"a{run}", skill_version="old", prompt_id=f"a{run}") for run in range(6))
+    later = {"skill_version": "new", "ts": "2026-02-08T00:00:00Z", **fields}
+    rig.write(*old, *(line(f"b{run}", 5000, prompt_id=f"b{run}", **later) for run in range(6)))
+    assert rig.json("skill", "review")["rows"][1]["verdict"] == verdict
+    assert remark in " ".join(rig.run("skill", "review").stdout.split())
+
+
+@pytest.mark.parametrize("command", ["summary", "skill review"])
+def test_no_figure_of_a_lower_bound_is_unmarked(rig, command):
+    rig.write(line(accuracy="lower_bound"))
+    shown = rig.run(*command.split()).stdout
+    assert shown.count("$1.00") == shown.count("$1.00*") > 2
+
+
+def test_a_call_of_several_models_is_found_by_its_main_one(rig):
+    both = line()
+    both["usage"].insert(0, {"model": "claude-haiku-4-5", "output_tokens": 0})
+    rig.write(both)
+    assert rig.json("summary", "--model", "claude-opus-5-6")["total"]["cost_usd"] == 1
+
+
+@pytest.mark.parametrize("ts", ["9999-12-31T23:59:59-23:00", "0001-01-01T00:00:00+23:00"])
+@pytest.mark.parametrize("command", ["summary --by day", "log", "sessions", "session last", "skill review"])
+def test_a_time_at_the_end_of_the_calendar_stops_no_report(rig, command, ts):
+    rig.write(line("a"), line("b", ts=ts))
+    assert rig.json(*command.split())["total"]["cost_usd"] == 2
+    assert "$" in rig.run(*command.split()).stdout
+
+
 @pytest.mark.parametrize("form", ["table", "json", "csv"])
 def test_a_closed_pipe_is_no_error(rig, form):
     rig.write(line())

@@ -86,3 +86,17 @@ def test_the_page_never_overwrites_a_log_in_a_folder(rig, team):
 @pytest.mark.parametrize("command", ["backfill", "daemon", "doctor", "top"])
 def test_a_command_for_one_log_refuses_a_folder(rig, team, command):
     assert "not a folder" in rig.run(command, "-f", "team", code=2).stderr
+
+
+def test_a_log_split_between_the_parts_of_a_call_is_named(rig, team):
+    assert rig.run("-f", "team").stderr == ""
+    rig.write(line("a", part=2), log=team / "march.jsonl")
+    assert "march.jsonl" in rig.run("-f", "team").stderr
+
+
+def test_a_corrected_log_beside_the_shell_plugins_gets_a_warning(rig, team):
+    shell = {"ts": "2026-02-07T12:00:00Z", "session": "old", "total_tokens": 5}
+    rig.write(shell, line("resumed", session="old"), log=team / "old.jsonl")
+    assert rig.run("-f", "team").stderr == ""
+    rig.write(line("corrected", session="old"), log=team / "new.jsonl")
+    assert "1 session may count twice" in rig.run("-f", "team").stderr

@@ -58,3 +58,10 @@ def test_it_is_null_once_a_file_has_been_removed(rig, version):
 def test_it_is_null_when_the_skill_cannot_be_found(rig, version, tag):
     save(rig.home / ".claude/skills/review/SKILL.md", "x")
     assert version(tag) is None
+
+
+def test_backfill_gives_no_version_from_files_that_were_copied_in_with_old_times(rig):
+    rig.session(now=time.time() - 600).start("a", "[review] x").finish(usage())
+    save(rig.home / ".claude/skills/review/SKILL.md", "drafted long ago, and installed just now")
+    rig.run("backfill")
+    assert rig.lines()[0]["skill_version"] is None

@@ -1,7 +1,7 @@
 """The budget: whether a session may set more subagents to work."""
 
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 import msgspec
@@ -18,58 +18,69 @@ class Gate:
     def __init__(self, places: Places, settings: Settings) -> None:
         self.places = places
         self.settings = settings
-        self._admitted: defaultdict[str, set[str]] = defaultdict(set)  # tool uses, by session
+        self._admitted: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by session, what each tool use starts
 
     def forget(self, session: str) -> None:
         self._admitted.pop(session, None)
 
     def judge(self, request: Admit, live: LiveSession | None) -> dict[str, str]:
         """It never awaits, so the calls of one response are counted one after another."""
-        budget, path = self.settings.config.budget, self.settings.path
-        excess, key = self._excess(request, live) or (None, None)
-        if excess and budget.action == "block":
-            advice = f"Start no more subagents. The user can raise {key} under [budget] in {path}."
-            return {"verdict": "block", "message": f"submetrics budget: {excess}. {advice}"}
-        if request.starts == "call":
-            self._admitted[request.session].add(request.tool_use_id or uuid.uuid4().hex)
-        if excess and self._is_first_warning(request.session):
-            advice = f"Work goes on. `submetrics top` shows it, and {key} is under [budget] in {path}."
-            return {"verdict": "warn", "message": f"submetrics budget: {excess}. {advice}"}
+        excesses = self._excesses(request, live)
+        place = f"under [budget] in {self.settings.path}"
+        if excesses and self.settings.config.budget.action == "block":
+            return _verdict(
+                "block", excesses, f"Start no more subagents. The user can raise {_keys(excesses)} {place}."
+            )
+        if request.starts != "resume":
+            self._admitted[request.session][request.tool_use_id or uuid.uuid4().hex] = request.starts
+        if news := {key: words for key, words in excesses.items() if self._is_first_warning(request.session, key)}:
+            return _verdict("warn", news, f"Work goes on, and `submetrics top` shows it. Set {_keys(news)} {place}.")
         return {"verdict": "pass"}
 
-    def _excess(self, request: Admit, live: LiveSession | None) -> tuple[str, str] | None:
-        """What is past its limit, and that limit's key."""
+    def _excesses(self, request: Admit, live: LiveSession | None) -> dict[str, str]:
+        """What is past its limit, by that limit's key."""
         budget = self.settings.config.budget
         calls, dollars = (live.subagents, live.cost_usd or 0) if live else ([], 0)
         if request.starts == "resume" and any(c.agent_id == request.agent_id and c.status == "running" for c in calls):
-            return None  # only a message, and it may be the one that says stop
+            return {}  # only a message, and it may be the one that says stop
+        found = {}
         if budget.session_usd is not None and dollars >= budget.session_usd:
             spent, limit = _money(dollars), _money(budget.session_usd)
-            return f"this session's subagents have spent {spent}, and the limit is {limit}", "session_usd"
+            found["session_usd"] = f"this session's subagents have spent {spent}, and the limit is {limit}"
         if budget.session_calls is not None and request.starts != "resume":
             count = _count(calls, self._admitted[request.session], request.tool_use_id)
             if count >= budget.session_calls:
-                return (
-                    f"this session has made {count:,} of its {budget.session_calls:,} subagent calls",
-                    "session_calls",
+                found["session_calls"] = (
+                    f"this session has made {count:,} of its {budget.session_calls:,} subagent calls"
                 )
-        return None
+        return found
 
-    def _is_first_warning(self, session: str) -> bool:
-        """Once for each budget. It is noted in the session's state, so that a restart does not repeat it."""
-        path, budget = f"{self.places.session(session)}/warned", msgspec.json.encode(self.settings.config.budget)
-        if files.read(path) == budget:
+    def _is_first_warning(self, session: str, key: str) -> bool:
+        """Once for each limit and value. It is noted in the session's state, so that a restart does not repeat it."""
+        path = f"{self.places.session(session)}/warned-{key}"
+        limit = msgspec.json.encode(getattr(self.settings.config.budget, key))
+        if files.read(path) == limit:
             return False
         with suppress(OSError):
-            files.replace(path, budget)
+            files.replace(path, limit)
         return True
 
 
-def _count(calls: list[LiveCall], admitted: set[str], asking: str | None) -> int:
+def _count(calls: list[LiveCall], admitted: dict[str, str], asking: str | None) -> int:
     """The calls that have started, and those admitted that have not yet. A repeated check does not count itself."""
     others = [call for call in calls if not asking or call.tool_use_id != asking]
-    waiting = admitted - {asking} - {call.tool_use_id for call in others}
-    return len(others) + max(0, len(waiting) - sum(call.hides_tool_use for call in others))
+    started = {asking, *(call.tool_use_id for call in others)}
+    waiting = Counter(starts for use, starts in admitted.items() if use not in started)
+    unnamed = Counter("call" if call.hides_tool_use else "indirect" for call in others if not call.tool_use_id)
+    return len(others) + (waiting - unnamed).total()
+
+
+def _verdict(verdict: str, excesses: dict[str, str], advice: str) -> dict[str, str]:
+    return {"verdict": verdict, "message": f"submetrics budget: {'; '.join(excesses.values())}. {advice}"}
+
+
+def _keys(excesses: dict[str, str]) -> str:
+    return " and ".join(excesses)
 
 
 def _money(dollars: float) -> str:

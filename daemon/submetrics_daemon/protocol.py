@@ -35,7 +35,7 @@ class Admit(Request, tag="admit"):
 
     session: Name
     starts: Literal["call", "indirect", "resume"] = "call"
-    tool_use_id: Text | None = None  # of a call
+    tool_use_id: Text | None = None
     agent_id: Text | None = None  # of a resume
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from operator import attrgetter
@@ -67,6 +67,8 @@ class Ledger:
         """A file that is no log is an error, unless it is `optional`: then it is among the skipped."""
         self.sources = list(dict.fromkeys(paths))
         self.skipped = lines.Skipped()
+        self.split_logs: set[str] = set()  # those that hold a call's later parts without its earlier ones
+        self._shell_logs: defaultdict[str | None, set[str]] = defaultdict(set)  # by session
         self._prices = prices
         self._labels: dict[Any, Any] = {}
         self._copies: dict[str, IO[bytes]] = {}
@@ -79,6 +81,11 @@ class Ledger:
             else:
                 best = found
         self.calls = list(best.values())
+
+    def doubled_sessions(self) -> set[str | None]:
+        """Those with the shell plugin's lines in one log and ours in another. No id ties the two together."""
+        shell = self._shell_logs
+        return {call.session for call in self.calls if call.session in shell and call.source not in shell[call.session]}
 
     def parts(self, calls: Iterable[Call]) -> Iterator[tuple[Call, list[Line]]]:
         """Each call with its lines, in the order of their parts."""
@@ -116,6 +123,7 @@ class Ledger:
                 else:
                     likeness = hash((line.session, call.ended, line.total_tokens))
                     ranks[likeness] += 1
+                    self._shell_logs[line.session].add(path)
                     key = hash((likeness, ranks[likeness]))
                 if (held := found.get(key)) is None:
                     found[key] = call
@@ -124,12 +132,14 @@ class Ledger:
                     found[key] = call
                 else:
                     found[key] = _merged(held, call)
+        if len(self.sources) > 1 and any(call.part > len(call.earlier) + 1 for call in found.values()):
+            self.split_logs.add(path)
         return found
 
     def _call(self, line: Line, path: str, offset: int) -> Call:
         ended, total, usage = line.ts.timestamp(), line.total_tokens or 0, line.usage or ()
         dollars, covered, lacking = self._prices.of(usage, ended)
-        model_id = usage[0].model if usage else None
+        model_id = lines.main_model(usage)
         # Calls share their equal strings. The seven that come in few combinations are looked up as one.
         shared = self._labels.setdefault
         kind = line.attributed_skill, line.skill, line.model, model_id, line.subagent_type, line.status, line.accuracy

@@ -51,5 +51,5 @@ def load(file: Path | None = None) -> Config:
         return msgspec.toml.decode(file.read_text(encoding="utf-8-sig"), type=Config)
     except FileNotFoundError:
         return Config()
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise UserError(f"{file} has a mistake: {error}") from None

@@ -1,7 +1,7 @@
 """Reading the lines of a log, of any release and however it was saved."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from typing import IO, Annotated
@@ -27,6 +27,9 @@ class Usage(msgspec.Struct, gc=False):
     cache_write_tokens: Count = 0
     cache_write_1h_tokens: Count = 0
     web_searches: Count = 0
+
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
 
 
 class Line(msgspec.Struct, gc=False):
@@ -87,6 +90,12 @@ _decode = msgspec.json.Decoder(Line).decode
 def decode(raw: bytes) -> Line:
     line = _decode(raw.removeprefix(BOM_UTF8))
     return line if line.v or line.agent_id else _from_shell_plugin(line)
+
+
+def main_model(usage: Sequence[Usage]) -> str | None:
+    if len(usage) > 1:
+        return max(usage, key=Usage.tokens).model
+    return usage[0].model if usage else None
 
 
 def at(file: IO[bytes], offset: int) -> bytes:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 US_MULTIPLIER = 1.1
 WEB_SEARCH_USD = 0.01
+FAR_FUTURE = 10**10  # a line can be dated past the last day that `datetime` holds in UTC
 LIBRARY_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 # Strips a cloud's prefix, a date and a version: us.anthropic.claude-opus-5-6-20261101-v1:0
 PLAIN_NAME = re.compile(r"claude-[a-z0-9.-]+?(?=(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$)")
@@ -39,8 +40,8 @@ KINDS = Rates.__struct_fields__[:5]
 def rates_of(
     own: dict[str, Price], model: str, speed: str | None, region: str | None, prompt_over: int, when: float
 ) -> Rates:
-    model = model.partition("[")[0]  # the suffix [1m] names a context window, not a price
-    user = _entry(own, model)
+    as_logged, model = model, model.partition("[")[0]  # the suffix [1m] names a context window, not a price
+    user = own.get(as_logged) or _entry(own, model)
     priced_as = user.like or model
     bundled = _entry(_bundled(), priced_as)
     listed = _listed_model(priced_as)
@@ -102,7 +103,7 @@ def _listed_rates(model: "ModelInfo | None", prompt_over: int, when: float, spee
         return [None] * len(KINDS)
     from genai_prices.types import TieredPrices
 
-    prices = model.get_prices(datetime.fromtimestamp(max(when, 0), UTC), {"speed": speed})
+    prices = model.get_prices(datetime.fromtimestamp(min(max(when, 0), FAR_FUTURE), UTC), {"speed": speed})
     rates = []
     for name in LIBRARY_NAMES:
         rate = getattr(prices, name, None)

@@ -26,7 +26,7 @@ _entries = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 
 def redacted(raw: bytes) -> bytes:
     """It keeps all that identifies and prices a call, so it merges with its original and gives the same totals."""
-    line, fields = lines.decode(raw), _fields(raw)
+    line, fields = lines.decode(raw), _fields(raw.decode(errors="replace"))
     shared = _only(KEPT, fields)
     shared |= {"cwd": None, "description": None, "project": line.project and project_name(line.project)}
     if line.usage is not None:

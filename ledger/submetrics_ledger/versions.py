@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from .details import Details
+from .filters import project_name
 from .summary import Sums, sums_of
 
 MIN_RUNS = 5
 Z_95 = 1.96
 
-Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs"]
+Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs", "other projects"]
 
 
 class Run(NamedTuple):
@@ -30,6 +31,12 @@ class Run(NamedTuple):
             each.call.accuracy in ("exact", "lower_bound") for each in self.members
         )
         return self.sums.cost_usd if is_whole else None
+
+    @property
+    def is_sound(self) -> bool:
+        """A run that broke off, or whose count is too low, would pass for a saving."""
+        sums = self.sums
+        return not (sums.failures or sums.interrupted or sums.inexact_calls or sums.unpriced_tokens)
 
 
 class Version(NamedTuple):
@@ -66,15 +73,15 @@ def versions_of(runs: Sequence[Run]) -> list[Version]:
     for run in runs:
         groups[run.version].append(run)
     versions = []
-    before: list[float] | None = None
+    before: Version | None = None
     for name, group in groups.items():
-        costs = costs_of(group)
         sums = sums_of([member.call for run in group for member in run.members], name)
-        version = Version(name, group, sums, median(costs), median([run.seconds for run in group if run.seconds]))
+        seconds = [run.seconds for run in group if run.seconds]
+        version = Version(name, group, sums, median(costs_of(group)), median(seconds))
         if name is not None:
             if before is not None:
-                version = version._replace(change=_change(before, costs), verdict=_verdict(before, costs))
-            before = costs
+                version = version._replace(change=_change(before, version), verdict=_verdict(before, version))
+            before = version
         versions.append(version)
     return versions
 
@@ -92,15 +99,24 @@ def _covered(spans: list[tuple[float, float]]) -> float:
     return total
 
 
-def _change(before: list[float], after: list[float]) -> float | None:
-    old, new = median(before), median(after)
+def _change(before: Version, after: Version) -> float | None:
+    old, new = before.median_cost, after.median_cost
     return new / old - 1 if old and new is not None else None
 
 
-def _verdict(before: list[float], after: list[float]) -> Verdict:
+def _verdict(before: Version, after: Version) -> Verdict:
+    if _projects(before).isdisjoint(_projects(after)):  # two projects may each have a skill of this name
+        return "other projects"
+    old, new = (costs_of(run for run in version.runs if run.is_sound) for version in (before, after))
+    return "too few runs" if min(len(old), len(new)) < MIN_RUNS else _rank_test(old, new)
+
+
+def _projects(version: Version) -> set[str]:
+    return {project_name(member.call.project or "") for run in version.runs for member in run.members}
+
+
+def _rank_test(before: list[float], after: list[float]) -> Verdict:
     """The Mann-Whitney test at 95%: it assumes nothing of how costs are spread, and one huge run cannot sway it."""
-    if min(len(before), len(after)) < MIN_RUNS:
-        return "too few runs"
     pairs = len(before) * len(after)
     dearer_pairs = sum(bisect_left(before, cost) + bisect_right(before, cost) for cost in after) / 2
     lead = dearer_pairs - pairs / 2

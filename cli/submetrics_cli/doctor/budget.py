@@ -10,6 +10,7 @@ from submetrics_ledger import config
 from submetrics_ledger.calls import Ledger
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.prices import Prices
+from submetrics_ledger.rates import KINDS, rates_of
 
 from ..terminal import counted
 from ..top.source import picture
@@ -24,12 +25,20 @@ def findings(places: Places) -> Iterator[Finding]:
         fix = "Mend the file. Until then reports stop, and the daemon keeps the last good config since its start."
         yield Finding("config", "problem", str(error), fix)
         return
-    yield Finding("config", "ok", f"{config.path()} {'is sound' if config.path().exists() else 'is not in use'}")
+    yield _soundness(settings)
     if settings.budget.is_set:
         yield _enforcement(places)
     if settings.budget.session_usd is not None and (models := _unpriced_models(places, Prices(settings))):
         message = f"unpriced tokens escape session_usd, from {counted(len(models), 'model')}: {', '.join(models[:5])}"
         yield Finding("budget", "warning", message, f'Add their rates to {config.path()}, under [prices."MODEL"].')
+
+
+def _soundness(settings: config.Config) -> Finding:
+    for model, price in settings.prices.items():
+        if price.like and len(rates_of(settings.prices, price.like, None, None, 0, time.time()).unknown) == len(KINDS):
+            message = f"{model} is priced like {price.like}, which has no rates"
+            return Finding("config", "problem", message, f"Mend `like` in {config.path()}.")
+    return Finding("config", "ok", f"{config.path()} {'is sound' if config.path().exists() else 'is not in use'}")
 
 
 def _enforcement(places: Places) -> Finding:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from submetrics_ledger.filters import project_name
-from submetrics_ledger.lines import Line
+from submetrics_ledger.lines import Line, main_model
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.rates import provider_of
 
@@ -26,7 +26,7 @@ def of_session(line: Line, *, redact: bool) -> Attributes:
 
 
 def of_part(line: Line, skill: str | None, prices: Prices, *, redact: bool) -> Attributes:
-    model = (line.usage[0].model if line.usage else None) or line.model
+    model = main_model(line.usage or ()) or line.model
     identity = {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.provider.name": PROVIDERS[provider_of(model or "")],

@@ -52,6 +52,11 @@ def dollars(amount: float | None) -> str:
     )
 
 
+def typical(amount: float | None, sums: Figures) -> str:
+    """A median or the like, of the calls behind `sums`."""
+    return dollars(amount) + INEXACT * bool(amount and sums.inexact_calls)
+
+
 def cost(sums: Figures) -> str:
     if sums.cost_usd is None:
         return "unpriced" if sums.unpriced_tokens else "unknown"

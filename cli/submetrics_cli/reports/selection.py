@@ -42,10 +42,22 @@ def select(named: list[str], filters: Filters, settings: config.Config | None = 
     atexit.register(gc.freeze)
     prices = Prices(settings or config.load())
     ledger = Ledger(logs := _logs(named), prices, optional=set(logs) - set(named or logs))
+    _warn_of_doubts(ledger)
+    return Selection(ledger, filters.apply(ledger.calls), prices)
+
+
+def _warn_of_doubts(ledger: Ledger) -> None:
     if (skipped := ledger.skipped).count:
         more = [f"and {skipped.unnamed:,} more"] if skipped.unnamed else []
         _warn(f"Skipped {counted(skipped.count, 'damaged line')}:", *skipped.named, *more)
-    return Selection(ledger, filters.apply(ledger.calls), prices)
+    if ledger.split_logs:
+        advice = "Some calls may count too little. Join with `cat` the log that these were split from:"
+        _warn(advice, *sorted(ledger.split_logs)[:5])
+    if len(ledger.sources) > 1 and (doubled := ledger.doubled_sessions()):
+        _warn(
+            f"{counted(len(doubled), 'session')} may count twice, by the shell plugin's lines in one log and ours in "
+            "another. Read the old log with --until and the corrected one with --since, one at a time."
+        )
 
 
 def _logs(named: list[str]) -> list[str]:

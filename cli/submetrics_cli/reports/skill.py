@@ -13,11 +13,10 @@ from submetrics_ledger.versions import MIN_RUNS, Run, Version, costs_of, median,
 
 from ..terminal import counted, printable
 from . import cells, log
-from .notes import INEXACT
 from .output import Report, Row, limited, table
 from .selection import Selection
 
-OF_SUMS = ("calls", "total_tokens", "cost_usd", "unpriced_tokens", "inexact_calls", "failures")
+OF_SUMS = ("calls", "total_tokens", "cost_usd", "unpriced_tokens", "inexact_calls", "failures", "interrupted")
 COLUMNS = ("version", "first_run", "runs", *OF_SUMS, "median_cost_usd", "median_duration_ms", "change", "verdict")
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
 TABLE_CALLS = 10
@@ -32,13 +31,12 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
     costs = costs_of(runs)
 
     def draw() -> Iterator[RenderableType]:
-        facts = f": {counted(len(calls), 'call')} in {counted(len(runs), 'run')}, {cells.cost(sums_of(calls))}."
-        spread = (
-            f"\nA run costs {cells.dollars(median(costs))} (median), and {cells.dollars(costs[-1])} at most."
-            if costs
-            else ""
-        )
-        yield Text.assemble((printable(calls[0].skill or ""), "bold"), facts, spread)
+        total = sums_of(calls)
+        facts = f": {counted(len(calls), 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
+        if costs:
+            usual, dearest = (cells.typical(amount, total) for amount in (median(costs), costs[-1]))
+            facts += f"\nA run costs {usual} (median), and the dearest cost {dearest}."
+        yield Text.assemble((printable(calls[0].skill or ""), "bold"), facts)
         yield _table_of(versions)
         if remarks := " ".join(_remarks(versions, len(runs) - len(costs))):
             yield remarks
@@ -54,7 +52,7 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
 def _table_of(versions: list[Version]) -> Table:
     drawn = table("<Version", "|First run", "Runs", "Median", "Time", "Failed", "Change", "|Verdict")
     for each in versions:
-        typical = cells.dollars(each.median_cost) + INEXACT * bool(each.median_cost and each.sums.inexact_calls)
+        typical = cells.typical(each.median_cost, each.sums)
         figures = f"{len(each.runs):,}", typical, cells.duration(each.median_seconds), f"{each.sums.failures:,}"
         change = "" if each.change is None else f"{each.change:+.0%}"
         verdict = Text(each.verdict or "", VERDICT_STYLES.get(each.verdict or "", "dim"))
@@ -67,8 +65,12 @@ def _table_of(versions: list[Version]) -> Table:
 def _remarks(versions: list[Version], unpriced_runs: int) -> Iterator[str]:
     if any(each.verdict == "too few runs" for each in versions):
         yield f"Too few runs to tell: a verdict needs {MIN_RUNS} of each version."
+    if any(each.verdict == "other projects" for each in versions):
+        yield "Versions that share no project may be different skills, and get no verdict."
     if not any(each.verdict for each in versions):
         yield "No two known versions to compare yet."
+    elif unsound := sum(not run.is_sound for each in versions if each.version for run in each.runs):
+        yield f"Verdicts leave out {counted(unsound, 'run')} with a failed, interrupted, inexact or unpriced call."
     if unpriced_runs:
         yield f"The medians leave out {counted(unpriced_runs, 'run')} without a full price."
 

@@ -26,7 +26,7 @@ def report(selection: Selection, by: str, limit: int | None, form: str) -> Repor
         for row in (*rows, total):
             label, style = ("Total", "bold") if row is total else (cells.name(names[row.key]), None)
             share = ("", "") if row is total else (cells.percent(row.share), cells.bar(row.share))
-            spread = map(cells.dollars, (row.median_cost_usd, row.p95_cost_usd))
+            spread = (cells.typical(amount, row) for amount in (row.median_cost_usd, row.p95_cost_usd))
             costs.add_row(label, f"{row.calls:,}", cells.cost(row), *share, *spread, f"{row.failures:,}", style=style)
             amounts = (row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_tokens)
             split = (cells.tokens(amount) if any(amounts) else cells.NONE for amount in amounts)

@@ -17,7 +17,7 @@ def work_of(session: Session, event: Event) -> Json | None:
     if event.tool_name in AGENT_TOOLS:
         return {"starts": "call", "tool_use_id": event.tool_use_id}
     if event.tool_name == "Workflow" or (event.tool_name == "Skill" and _is_forked(event)):
-        return {"starts": "indirect"}  # their subagents name no tool use
+        return {"starts": "indirect", "tool_use_id": event.tool_use_id}  # their subagents will not name it
     if event.tool_name == "SendMessage" and (agent := session.agent_called(values.text(event.tool_input.get("to")))):
         return {"starts": "resume", "agent_id": agent.id}
     return None

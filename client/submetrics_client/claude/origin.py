@@ -54,6 +54,7 @@ class Origin:
             *reversed(loaded.values()),
         ]
         self._began = conversation.began.get(self.prompt_id or "") or root.transcript.started
+        self._is_late = event is None
 
     def skill_version(self, project: str | None) -> str | None:
         if not self.skill or self._began is None:
@@ -61,7 +62,7 @@ class Origin:
         from . import skills
 
         folder = skills.folder_of(self.skill, self._loaded, list(filter(None, (self.cwd, project))))
-        return folder and skills.version_of(folder, self._began)
+        return folder and skills.version_of(folder, self._began, is_late=self._is_late)
 
 
 def split_tag(description: str | None) -> tuple[str | None, str | None]:

@@ -29,9 +29,9 @@ def is_forked(skill: str, projects: list[str]) -> bool:
     return path is not None and _header_says(path, "context", "fork")
 
 
-def version_of(folder: str, run_began: float) -> str | None:
+def version_of(folder: str, run_began: float, *, is_late: bool = False) -> str | None:
     """A hash of the Markdown files. None if they have changed since the run began: it used others."""
-    paths, changed, entries = [], [], 0
+    paths, parents, entries = [], [], 0
     for parent, folders, names in os.walk(folder):
         folders[:] = [
             name for name in folders if not name.startswith(".") and name not in ("node_modules", "__pycache__")
@@ -41,20 +41,26 @@ def version_of(folder: str, run_began: float) -> str | None:
             return None
         found = [f"{parent}/{name}" for name in names if name.lower().endswith(".md")]
         if found:  # a folder's own time shows a file that was removed or renamed
-            changed.append(files.stat(parent)[1])
+            parents.append(parent)
         paths += found
-    stats = [files.stat(path) for path in paths]
-    if (
-        not paths
-        or max(*changed, *(when for _, when in stats)) > run_began
-        or sum(size for size, _ in stats) > MAX_BYTES
-    ):
+    if not paths or sum(files.stat(path)[0] for path in paths) > MAX_BYTES:
+        return None
+    if any(_changed(path, is_late) > run_began for path in (*parents, *paths)):
         return None
     digest = 0
     for path in sorted(paths):
         content = files.read(path).replace(b"\r\n", b"\n")  # one version on every machine of a team
         digest = zlib.crc32(b"%s\0%s\0" % (os.fsencode(path[len(folder) :]), content), digest)
     return f"{digest:08x}"
+
+
+def _changed(path: str, is_late: bool) -> float:
+    """By the time of a backfill, `cp -a` or tar may have put other files there, with old times of writing."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return 0.0
+    return max(found.st_mtime, found.st_ctime) if is_late else found.st_mtime
 
 
 def _find(skill: str, pattern: str, projects: list[str]) -> str | None:
