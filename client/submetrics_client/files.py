@@ -20,13 +20,13 @@ def names(folder: str) -> list[str]:
         return []
 
 
-def stat(path: str) -> tuple[int, float]:
+def stat(path: str, *, with_ctime: bool = False) -> tuple[int, float]:
     """The size and the time of last change; zeros for a missing file."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
         return 0, 0.0
-    return found.st_size, found.st_mtime
+    return found.st_size, max(found.st_mtime, found.st_ctime) if with_ctime else found.st_mtime
 
 
 def make_folder(path: str) -> None:

@@ -41,7 +41,9 @@ def select(named: list[str], filters: Filters, settings: config.Config | None = 
     gc.disable()
     atexit.register(gc.freeze)
     prices = Prices(settings or config.load())
-    ledger = Ledger(logs := _logs(named), prices, optional=set(logs) - set(named or logs))
+    logs = _logs(named)
+    found_in_folders = set(logs) - set(named) if named else set()
+    ledger = Ledger(logs, prices, optional=found_in_folders)
     _warn_of_doubts(ledger)
     return Selection(ledger, filters.apply(ledger.calls), prices)
 

@@ -43,24 +43,17 @@ def version_of(folder: str, run_began: float, *, is_late: bool = False) -> str |
         if found:  # a folder's own time shows a file that was removed or renamed
             parents.append(parent)
         paths += found
-    if not paths or sum(files.stat(path)[0] for path in paths) > MAX_BYTES:
+    # By the time of a backfill, `cp -a` or tar may have put other files there, with old times of writing.
+    stats = {path: files.stat(path, with_ctime=is_late) for path in (*parents, *paths)}
+    if not paths or sum(stats[path][0] for path in paths) > MAX_BYTES:
         return None
-    if any(_changed(path, is_late) > run_began for path in (*parents, *paths)):
+    if any(changed > run_began for _, changed in stats.values()):
         return None
     digest = 0
     for path in sorted(paths):
         content = files.read(path).replace(b"\r\n", b"\n")  # one version on every machine of a team
         digest = zlib.crc32(b"%s\0%s\0" % (os.fsencode(path[len(folder) :]), content), digest)
     return f"{digest:08x}"
-
-
-def _changed(path: str, is_late: bool) -> float:
-    """By the time of a backfill, `cp -a` or tar may have put other files there, with old times of writing."""
-    try:
-        found = os.stat(path)
-    except OSError:
-        return 0.0
-    return max(found.st_mtime, found.st_ctime) if is_late else found.st_mtime
 
 
 def _find(skill: str, pattern: str, projects: list[str]) -> str | None:
