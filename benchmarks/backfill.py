@@ -5,8 +5,8 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from submetrics_cli.demo.session import MadeUpSession
-from submetrics_cli.demo.stage import Stage
+from submetrics_made_up.session import MadeUpSession
+from submetrics_made_up.stage import Stage
 
 from .measure import ROOT, SUBMETRICS, medians, peak_mb, report, scratch, timed
 from .samples import subagent

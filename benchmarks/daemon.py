@@ -4,10 +4,10 @@ import itertools
 import multiprocessing
 import time
 
-from submetrics_cli.demo.session import MadeUpAgent, usage
-from submetrics_cli.demo.stage import Stage
 from submetrics_client import connection
 from submetrics_client.checkpoint import Checkpoint
+from submetrics_made_up.session import MadeUpAgent, usage
+from submetrics_made_up.stage import Stage
 
 from .measure import Timer, cpu_seconds, medians, report, resident_mb, scratch
 from .samples import lines, opened

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from submetrics_cli.demo.session import MadeUpSession, usage
-from submetrics_cli.demo.stage import Stage
+from submetrics_made_up.session import MadeUpSession, usage
+from submetrics_made_up.stage import Stage
 
 from .measure import FLOOR, HOOK, Timer, medians, peak_mb, report, scratch, timed
 from .samples import opened, subagent, write_log

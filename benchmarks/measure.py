@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from submetrics_cli.demo.stage import Stage
+from submetrics_made_up.stage import Stage
 
 ROOT = Path(__file__).parent.parent
 PYTHON = "/usr/bin/python3"  # what a plugin usually gets; a version manager's shim would swamp the figures

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from submetrics_cli.demo.session import MadeUpAgent, MadeUpSession, usage
-from submetrics_cli.demo.stage import Stage
 from submetrics_client import clock
+from submetrics_made_up.session import MadeUpAgent, MadeUpSession, usage
+from submetrics_made_up.stage import Stage
 
 SOURCE = 'def greet(name):\n    return "hello, " + name  # the user\'s usage\n'
 MODELS = ("claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5")

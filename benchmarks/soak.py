@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from submetrics_cli.demo.session import MadeUpSession, usage
-from submetrics_cli.demo.stage import Stage
 from submetrics_client import logfile, spool
+from submetrics_made_up.session import MadeUpSession, usage
+from submetrics_made_up.stage import Stage
 
 from .measure import HOOK, report, scratch
 

@@ -18,6 +18,15 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """This also covers the hooks that Claude Code ran, and the daemon."""
+    result = yield
+    if rig := item.funcargs.get("rig"):
+        rig.assert_no_crash()
+    return result
+
+
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path, monkeypatch):
     """Code that a test runs in its own process must not find the real home either."""

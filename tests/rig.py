@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from submetrics_cli.demo.session import MadeUpSession, usage
-from submetrics_cli.demo.stage import Stage
 from submetrics_client.usage import KINDS
 from submetrics_ledger import config
+from submetrics_made_up.session import MadeUpSession, usage
+from submetrics_made_up.stage import Stage
 
 ROOT = Path(__file__).parent.parent
 PROGRAM = Path(sys.executable).with_name("submetrics")
@@ -72,6 +73,13 @@ class Rig(Stage):
         super().__init__(home)
         self.hook_command = [sys.executable, "-I", "-S", str(ROOT / "hooks" / "hook.py")]
         self.environment |= {"TZ": "UTC", "LANG": "C.UTF-8"}
+        self.may_crash = False
+
+    def assert_no_crash(self):
+        """The hook and the daemon survive a crash and only note it, so a test must look for the note."""
+        notes = (*self.home.rglob("*.d/troubles.txt"), *self.home.glob(self.daemon_errors.name))
+        noted = "".join(path.read_text(errors="replace") for path in notes)
+        assert self.may_crash or not re.search("the hook stopped early|Traceback", noted), noted
 
     def session(self, name="s", **fields):
         return MadeUpSession(self.claude_folder, name, **fields)
@@ -99,6 +107,7 @@ class Rig(Stage):
             self.hook_command, input=data, env=environment, capture_output=True, timeout=30, check=True, **options
         )
         assert run.stderr == b""
+        self.assert_no_crash()
         return run.stdout
 
     def run(self, *arguments, code=0, env=None):

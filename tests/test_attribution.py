@@ -3,8 +3,8 @@
 import subprocess
 
 from rig import need, picked
-from submetrics_cli.demo.session import append_rows, usage
 from submetrics_client.project import project_of
+from submetrics_made_up.session import append_rows, usage
 
 
 def notify(session, task, prompt):

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from rig import REQUEST, SHELL_LOG, picked
-from submetrics_cli.demo.session import append_rows, usage
+from submetrics_made_up.session import append_rows, usage
 
 
 def unfinished(rig, session, hours):

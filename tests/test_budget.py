@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rig import wait_until
-from submetrics_cli.demo.session import usage
+from submetrics_made_up.session import usage
 
 USES = (f"use-{number}" for number in itertools.count())
 

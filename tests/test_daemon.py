@@ -105,6 +105,7 @@ def test_sigterm_finishes_what_was_accepted(rig):
 
 def test_a_path_too_long_for_a_socket_works(tmp_path):
     rig = Rig(tmp_path / ("long " * 40))
+    rig.home.mkdir()
     with rig.daemon():
         rig.fire(rig.finished())
         assert rig.ping()["written"] == 1

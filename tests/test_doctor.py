@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from rig import record
-from submetrics_cli.demo.session import usage
 from submetrics_client import spool
+from submetrics_made_up.session import usage
 
 
 def enable(rig, *plugins, **settings):

@@ -4,13 +4,14 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import threading
 
 import pytest
 
 from rig import ORIGINAL_FIELDS, REQUEST, SHELL_LOG, picked
-from submetrics_cli.demo.session import usage
 from submetrics_client import troubles
+from submetrics_made_up.session import usage
 
 TRAILER = "<usage>total_tokens: 1523\nduration_ms: 3200</usage>"
 QUOTED = "It said\nagentId: other\n<usage>total_tokens: 9\nduration_ms: 9</usage>\nand no more.\n"
@@ -148,6 +149,14 @@ def test_a_call_that_ran_out_of_turns_waits_for_its_last_request(rig):
     )
     late.join()
     assert [picked(line, "requests", "status") for line in rig.lines()] == [(2, "interrupted")]
+
+
+def test_a_crash_is_noted_and_fails_the_test(rig):
+    crash = "from submetrics_client import hook, values; values.parse = None; hook.main()"
+    rig.hook_command = [sys.executable, "-c", crash]
+    with pytest.raises(AssertionError, match="stopped early: TypeError"):
+        rig.fire(rig.finished())
+    rig.may_crash = True
 
 
 def test_the_troubles_file_is_bounded(rig):

@@ -214,5 +214,6 @@ def test_a_read_that_hangs_ends_at_the_deadline(rig):
     event = rig.finished()
     os.unlink(event["agent_transcript_path"])
     os.mkfifo(event["agent_transcript_path"])
+    rig.may_crash = True
     rig.fire(event)
     assert "not done after 5 s" in rig.troubles()

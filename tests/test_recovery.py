@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, picked, wait_until
-from submetrics_cli.demo.session import usage
 from submetrics_client import files
+from submetrics_made_up.session import usage
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from submetrics_cli.demo.session import append_rows, usage
+from submetrics_made_up.session import append_rows, usage
 
 
 def save(path, text, hours_ago=2):

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from rig import PROGRAM, REQUEST, picked, wait_until
-from submetrics_cli.demo.session import usage
 from submetrics_daemon.pace import Pace
+from submetrics_made_up.session import usage
 
 FIGURES = ("status", "requests", "total_tokens")
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig import REQUEST, picked
-from submetrics_cli.demo.session import append_rows, usage
 from submetrics_client import clock
 from submetrics_client.claude.agent import Agent
 from submetrics_client.claude.messages import short_name
 from submetrics_client.claude.transcript import Transcript
+from submetrics_made_up.session import append_rows, usage
 
 
 @pytest.fixture

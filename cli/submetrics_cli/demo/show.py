@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from submetrics_made_up.stage import Stage
+
 from ..terminal import console, counted
-from .stage import Stage
 from .week import Week
 
 REPORTS = ("summary", "skill review -n 3", "session last")

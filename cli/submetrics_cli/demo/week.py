@@ -7,8 +7,8 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from .session import MadeUpSession, usage
-from .stage import Stage
+from submetrics_made_up.session import MadeUpSession, usage
+from submetrics_made_up.stage import Stage
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
 HOUR = 3600

@@ -3,6 +3,7 @@
 import itertools
 import json
 import time
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -58,6 +59,8 @@ class MadeUpAgent:
     model: str
     now: float
     meta: Json = field(default_factory=dict)
+    last_row: str | None = None
+    last_tool_use: str | None = None
     serials: "itertools.count[int]" = field(default_factory=itertools.count)
 
     @property
@@ -72,27 +75,40 @@ class MadeUpAgent:
     def row(self, kind: str, message: Json, **fields: object) -> Json:
         timestamp = datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         place = {"timestamp": timestamp, "cwd": self.session.cwd, "sessionId": self.session.id}
-        return {"agentId": self.id, "message": {"role": kind, **message}, "type": kind, **place, **fields}
+        chain = {"parentUuid": self.last_row, "isSidechain": True, "agentId": self.id}
+        self.last_row = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.session.id} {self.id} {self.last_row}"))
+        return {**chain, "message": {"role": kind, **message}, "type": kind, "uuid": self.last_row, **place, **fields}
 
     def hear(self, content: str | list[Json], **fields: object) -> None:
         append_rows(self.path, self.row("user", {"content": content}, **{"promptId": self.session.prompt, **fields}))
 
-    def respond(self, used: Json, stop_reason: str | None, seconds: float = 1, **fields: object) -> None:
+    def respond(
+        self, used: Json, stop_reason: str | None, seconds: float = 1, tool: Json | None = None, **fields: object
+    ) -> None:
         """One response, written as one row for each of its content blocks."""
         self.now += seconds
-        serial = f"{self.id}_{next(self.serials)}"
+        serial = f"{self.session.id}_{self.id}_{next(self.serials)}"
         blocks: list[Json] = [{"type": "text", "text": "ok"}]
         if stop_reason == "tool_use":
-            blocks.append({"type": "tool_use", "id": f"toolu_{serial}", "name": "Bash", "input": {}})
+            blocks.append({"type": "tool_use", "id": f"toolu_{serial}", "name": "Bash", "input": {}, **(tool or {})})
+            self.last_tool_use = blocks[-1]["id"]
         message = {"id": f"msg_{serial}", "model": self.model, "stop_reason": stop_reason, "usage": used}
-        append_rows(self.path, *(self.row("assistant", {**message, "content": [each]}, **fields) for each in blocks))
+        fields = {"requestedModel": self.model, **fields}
+        rows = (
+            self.row("assistant", {**message, "content": [block]}, apiBlockIndex=index, **fields)
+            for index, block in enumerate(blocks)
+        )
+        append_rows(self.path, *rows)
 
-    def work(self, requests: Sequence[Json], seconds: float = 1, result: str = "done", **fields: object) -> None:
+    def get_result(self, result: str = "done", **fields: object) -> None:
+        self.hear([{"tool_use_id": self.last_tool_use, "type": "tool_result", "content": result}], **fields)
+
+    def work(self, requests: Sequence[Json], seconds: float = 1, result: str = "done", **fields: Any) -> None:
         for used in requests:
             self.respond(used, "tool_use", seconds, **fields)
-            self.hear([{"type": "tool_result", "tool_use_id": "toolu", "content": result}])
+            self.get_result(result)
 
-    def finish(self, used: Json, seconds: float = 1, **fields: object) -> Json:
+    def finish(self, used: Json, seconds: float = 1, **fields: Any) -> Json:
         """Give the final answer, and return the event that follows it."""
         self.respond(used, "end_turn", seconds, **fields)
         return self.stop_event()

@@ -23,6 +23,7 @@ class Stage:
         self.home = home
         self.claude_folder = home / ".claude"
         self.log = self.claude_folder / "subagent-metrics.jsonl"
+        self.daemon_errors = home / "daemon-errors.txt"
         self.places = Places(str(self.log))
         self.environment = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PID": str(os.getpid())}
         self.hook_command = [
@@ -40,9 +41,10 @@ class Stage:
     def ping(self) -> dict[str, Any]:
         return connection.ask(self.places, {"op": "ping"}, 5)
 
-    def start_daemon(self) -> "subprocess.Popen[bytes]":
+    def start_daemon(self, environment: dict[str, str] | None = None) -> "subprocess.Popen[bytes]":
         command = [sys.executable, "-P", "-m", "submetrics_cli", "daemon"]
-        process = subprocess.Popen(command, env=self.environment, stderr=subprocess.DEVNULL)
+        with self.daemon_errors.open("ab") as errors:
+            process = subprocess.Popen(command, env=self.environment | (environment or {}), stderr=errors)
         deadline = time.monotonic() + START_WAIT_S
         while self.ping().get("pid") != process.pid:
             if process.poll() is not None or time.monotonic() > deadline:
@@ -53,8 +55,8 @@ class Stage:
         return process
 
     @contextmanager
-    def daemon(self) -> Iterator["subprocess.Popen[bytes]"]:
-        with self.start_daemon() as process:
+    def daemon(self, environment: dict[str, str] | None = None) -> Iterator["subprocess.Popen[bytes]"]:
+        with self.start_daemon(environment) as process:
             try:
                 yield process
             finally:
