@@ -4,8 +4,8 @@ import itertools
 import multiprocessing
 import time
 
-from submetrics_client import connection
-from submetrics_client.checkpoint import Checkpoint
+from submetrics_client.hook import connection
+from submetrics_client.log.checkpoint import Checkpoint
 from submetrics_made_up.session import MadeUpAgent, usage
 from submetrics_made_up.stage import Stage
 

@@ -1,30 +1,73 @@
-"""`summary` beside the README's jq query, on the same logs."""
+"""`summary` beside the README's jq query, and beside 0.5.0, on the same logs."""
 
+import json
+import shutil
+import sys
 from functools import partial
+from pathlib import Path
 
-from .measure import SUBMETRICS, medians, peak_mb, report, scratch, timed
-from .samples import write_log
+from submetrics_made_up.stage import Stage
+
+from .measure import SUBMETRICS, Timer, medians, old_release, peak_mb, report, scratch, timed
+from .samples import lines, write_log
 
 BY_SKILL = "group_by(.skill) | map({skill: .[0].skill, total: map(.total_tokens // 0) | add})"
+NEW_LINES = (next(lines(1, seed, days=0)) for seed in range(100, 1000))
+
+
+def summary(log: Path, *options: str) -> list[str]:
+    return [SUBMETRICS, "summary", "-f", str(log), *options]
+
+
+def append_line(log: Path) -> None:
+    with log.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(next(NEW_LINES)) + "\n")
+
+
+def after_a_new_line(stage: Stage, log: Path) -> Timer:
+    def timer() -> float:
+        append_line(log)
+        return timed(stage, summary(log))
+
+    return timer
+
+
+def without_an_index(stage: Stage, log: Path) -> float:
+    shutil.rmtree(stage.home / ".cache", ignore_errors=True)
+    return timed(stage, summary(log))
 
 
 def main() -> None:
     with scratch() as stage:
-        summaries = {}
-        for count in (1, 5000, 100_000, 1_000_000):
-            write_log(stage.home / str(count), count)
-            summaries[count] = [SUBMETRICS, "summary", "-f", str(stage.home / str(count))]
-        timers = {count: partial(timed, stage, command) for count, command in summaries.items()}
-        one, few = medians(timers[1], timers[5000], rounds=15)
-        jq = partial(timed, stage, ["jq", "-s", BY_SKILL, str(stage.home / "100000")])
-        theirs, many = medians(jq, timers[100_000], rounds=7)
+        one, tenth, million, team = (stage.home / name for name in ("one", "tenth", "million", "team"))
+        for log, count in ((one, 1), (tenth, 100_000), (million, 1_000_000)):
+            write_log(log, count)
         for seed in range(50):
-            write_log(stage.home / f"team/{seed}.jsonl", 20_000, seed)
-        team = partial(timed, stage, [SUBMETRICS, "summary", "-f", str(stage.home / "team")])
-        tenth, million, fifty = medians(timers[100_000], timers[1_000_000], team, rounds=3)
-        report("summary of 100,000 lines", many, "s")
-        report("jq / summary, 100,000 lines", theirs / many, "×", at_least=4)
-        report("1,000,000 lines / 100,000", million / tenth, "×", 10)
-        report("peak memory for 1,000,000 lines", peak_mb(stage, summaries[1_000_000]), "MB", 600)
-        report("50 logs of 20,000 lines / one of 1,000,000", fifty / million, "×", 1.5)
-        report("5,000 lines / one", few / one, "×", 1.3)
+            write_log(team / f"{seed}.jsonl", 20_000, seed)
+        old = [*old_release(stage), sys.executable, "-P", "-m", "submetrics_cli", "summary", "-f"]
+
+        for log, rounds in ((tenth, 5), (million, 1)):
+            timers = partial(without_an_index, stage, log), partial(timed, stage, [*old, str(log)])
+            first, before = medians(*timers, rounds=rounds)
+            report(f"the first report of a {log.name} / 0.5.0's", first / before, "×", 2)
+        small, today, before = medians(
+            *(
+                partial(timed, stage, each)
+                for each in (summary(one), summary(million, "--since", "today"), [*old, str(one)])
+            ),
+            rounds=15,
+        )
+        report("a log of one line, again / 0.5.0's", small / before, "×", 0.75)
+        report("--since today of 1,000,000 lines / a log of one line", today / small, "×", 1.5)
+
+        jq = partial(timed, stage, ["jq", "-s", BY_SKILL, str(tenth)])
+        growing = (after_a_new_line(stage, log) for log in (tenth, million))
+        whole = (partial(timed, stage, each) for each in (summary(team), summary(million, "--by", "project")))
+        theirs, many, most, fifty, by_project = medians(jq, *growing, *whole, rounds=5)
+        report("summary of 100,000 lines, one of them new", many, "s")
+        report("jq / that", theirs / many, "×", at_least=12)
+        report("1,000,000 lines / 100,000", most / many, "×", 4)
+        append_line(million)
+        report("peak memory for 1,000,000 lines", peak_mb(stage, summary(million)), "MB", 150)
+        report("--by project of 1,000,000 lines / by skill", by_project / most, "×")
+        report("50 logs of 20,000 lines / one of 1,000,000", fifty / most, "×", 1.5)

@@ -31,10 +31,10 @@ def subagent(session: MadeUpSession, agent_id: str, requests: int = 50, size: in
     return agent
 
 
-def lines(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
-    """Ninety days of calls, twenty to a session."""
+def lines(count: int, seed: int = 0, days: int = 90) -> Iterator[dict[str, Any]]:
+    """The calls of the last days, twenty to a session."""
     draw = random.Random(seed)
-    start = time.time() - 90 * 86_400
+    start = time.time() - days * 86_400
     for number in range(count):
         if number % 20 == 0:
             session, prompt = (str(uuid.UUID(int=draw.getrandbits(128))) for _ in range(2))
@@ -44,7 +44,7 @@ def lines(count: int, seed: int = 0) -> Iterator[dict[str, Any]]:
         kinds |= {"cache_read_tokens": draw.randrange(900_000), "cache_write_tokens": draw.randrange(60_000)}
         tariff = {"model": model, "speed": "standard", "region": None, "prompt_over": 0}
         yield {
-            "ts": clock.stamp(start + number * 90 * 86_400 / count),
+            "ts": clock.stamp(start + number * days * 86_400 / count),
             "session": session,
             "cwd": project,
             "model": model.split("-")[1],

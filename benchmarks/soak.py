@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from submetrics_client import logfile, spool
+from submetrics_client.log import logfile, spool
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
@@ -90,7 +90,7 @@ class Soak:
         shutil.rmtree(self.stage.places.sessions, ignore_errors=True)
 
     def locked(self) -> Any:
-        return logfile.lock(self.stage.places, time.monotonic() + 60)
+        return logfile.lock(self.stage.places.lock, time.monotonic() + 60)
 
 
 def totals(log: Path) -> Counter[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from submetrics_client.usage import KINDS
+from submetrics_client.log.fields import TOKEN_KINDS
 from submetrics_ledger import config
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
@@ -62,7 +62,7 @@ def record(agent_id="a", total_tokens=100, **fields):
 def line(agent_id="a", output=50_000, model_id="claude-opus-5-6", used=None, **fields):
     """A line that costs $1 unless told otherwise: Opus output is $20 a million."""
     used = {"model": model_id, "output_tokens": output, **(used or {})}
-    counts = {kind: used.get(kind, 0) for kind in KINDS}
+    counts = {kind: used.get(kind, 0) for kind in TOKEN_KINDS}
     usual = {"v": 1, "part": 1, "model": "opus", "project": "/p/shop", "accuracy": "exact", "duration_ms": 60_000}
     skill = dict.fromkeys(("skill", "attributed_skill"), fields.pop("skill", "review"))
     return record(agent_id, sum(counts.values()), usage=[used], **counts) | usual | skill | fields

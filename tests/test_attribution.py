@@ -3,7 +3,7 @@
 import subprocess
 
 from rig import need, picked
-from submetrics_client.project import project_of
+from submetrics_client.claude.project import project_of
 from submetrics_made_up.session import append_rows, usage
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from rig import picked, record, summed
 from submetrics_client import values
-from submetrics_client.commit import commit
-from submetrics_client.places import Places
+from submetrics_client.log.commit import commit
+from submetrics_client.log.places import Places
 
 
 @st.composite

@@ -10,7 +10,8 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from rig import Rig, record, wait_until
-from submetrics_client import connection, logfile
+from submetrics_client.hook import connection
+from submetrics_client.log import logfile
 
 
 @contextmanager
@@ -94,7 +95,7 @@ def test_a_stale_socket_is_replaced_by_one_that_only_the_user_can_reach(rig):
 
 def test_sigterm_finishes_what_was_accepted(rig):
     with rig.daemon() as daemon, connected(rig), connected(rig) as client:
-        with logfile.lock(rig.places, 0):
+        with logfile.lock(rig.places.lock, 0):
             client.sendall(commit_line(record()))
             wait_until(rig.ping)  # answered after the earlier request was read
             daemon.send_signal(signal.SIGTERM)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rig import record
-from submetrics_client import spool
+from submetrics_client.log import spool
 from submetrics_made_up.session import usage
 
 

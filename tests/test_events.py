@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from rig import ORIGINAL_FIELDS, REQUEST, SHELL_LOG, picked
-from submetrics_client import troubles
+from submetrics_client.log import troubles
 from submetrics_made_up.session import usage
 
 TRAILER = "<usage>total_tokens: 1523\nduration_ms: 3200</usage>"

@@ -8,8 +8,6 @@ import subprocess
 import pytest
 
 from rig import PROGRAM, ROOT, SHELL_LOG, line, picked
-from submetrics_ledger.record import Record, Share
-from submetrics_ledger.redaction import KEPT, KEPT_OF_USAGE
 
 PRIVATE = {"cwd": "/secret/shop/src", "project": "/secret/shop", "description": "secret plan"}
 
@@ -59,11 +57,6 @@ def test_a_redacted_line_has_no_description_path_or_unknown_field(rig, log):
     assert {picked(each, "description", "cwd") for each in lines} == {(None, None)}
     assert {each["project"] for each in lines} == {"shop", "café", "old"}
     assert exported(rig, "--redact", "-f", "shared.jsonl", to="again.jsonl") == lines
-
-
-def test_each_field_of_a_record_is_either_kept_or_known_to_be_withheld():
-    assert set(Record.__struct_fields__) - KEPT == {"cwd", "description", "project", "usage", "transcript_bytes"}
-    assert set(Share.__struct_fields__) == KEPT_OF_USAGE
 
 
 @pytest.mark.parametrize("command", ["summary", "summary --by model", "summary --by day", "summary --by type"])

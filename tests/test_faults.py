@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, ROOT, SHELL_LOG, need, wait_until
-from submetrics_client import logfile, spool
+from submetrics_client.log import logfile, spool
 
 # Runs a real entry point, and signals itself just before or after one step of the commit.
 SABOTAGE = """
 import os, signal, sys
-from submetrics_client import logfile
+from submetrics_client.log import logfile
 step, when, name = sys.argv[1:]
 real = getattr(logfile, step)
 def sabotaged(*arguments):
@@ -100,7 +100,7 @@ def test_a_whole_last_line_only_gets_its_newline(rig):
 
 def test_while_the_lock_is_held_calls_wait_in_the_spool(rig):
     event = rig.finished()
-    with logfile.lock(rig.places, 0):
+    with logfile.lock(rig.places.lock, 0):
         rig.fire(event)
         rig.fire(rig.session().event("SessionEnd"))
         assert (rig.lines(), len(spool.waiting(rig.places))) == ([], 1)
@@ -190,9 +190,9 @@ def test_the_log_or_its_checkpoint_may_change_under_us(rig, upheaval, has_daemon
 @pytest.mark.parametrize(
     ("file", "old", "new", "written"),
     [
-        ("record.py", '"part": 1,', '"part": 1, "novelty": 7,', 0),
-        ("connection.py", "PROTOCOL = 1", "PROTOCOL = 2", 0),
-        ("record.py", '"context_tokens":', '# "context_tokens":', 1),
+        ("claude/record.py", "in FIELDS}", 'in FIELDS} | {"novelty": 7}', 0),
+        ("hook/connection.py", "PROTOCOL = 1", "PROTOCOL = 2", 0),
+        ("log/fields.py", 'Field("context_tokens"', '# Field("context_tokens"', 1),
     ],
     ids=["newer field", "newer protocol", "older"],
 )

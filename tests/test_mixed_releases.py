@@ -7,7 +7,7 @@ import time
 import pytest
 
 from rig import REQUEST, ROOT, SHELL_LOG, need, picked, wait_until
-from submetrics_client import logfile, spool
+from submetrics_client.log import logfile, spool
 from submetrics_made_up.session import usage
 
 RELEASE = "112219a"
@@ -65,7 +65,7 @@ def test_an_upgrade_in_mid_session_loses_and_doubles_nothing(rig, releases, befo
     with rig.log.open("ab") as log:
         log.write(SHELL_LOG.read_bytes() * 50)  # enough that a checkpoint is saved
     rig.fire(session.event("Stop"))
-    with logfile.lock(rig.places, time.monotonic() + 10):
+    with logfile.lock(rig.places.lock, time.monotonic() + 10):
         rig.fire(rig.finished("spooled"))
     session.start("cut", "off").work([usage()])
 

@@ -37,7 +37,7 @@ def test_the_hook_imports_nothing_heavy(rig):
         command, input=json.dumps(rig.finished()), env=rig.environment, capture_output=True, text=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert "submetrics_client.commit" in imported
+    assert "submetrics_client.log.commit" in imported
     assert not imported & HEAVY
 
 

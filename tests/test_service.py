@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from rig import PROGRAM, need, wait_until
-from submetrics_client import connection
-from submetrics_client.places import Places
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is for Linux")
 

@@ -12,7 +12,6 @@ from rig import REQUEST, picked
 from submetrics_client import clock
 from submetrics_client.claude.agent import Agent
 from submetrics_client.claude.messages import short_name
-from submetrics_client.claude.transcript import Transcript
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -127,7 +126,7 @@ def test_rows_that_are_flushed_late_are_waited_for(agent, monkeypatch):
     waiting.start()
     agent.finish(usage())
     waiting.join()
-    assert (reader.transcript.ending, reader.transcript.requests) == ("completed", 1)
+    assert (reader.ending, len(reader.totals.requests)) == ("completed", 1)
 
 
 def test_an_ending_that_never_comes_makes_a_lower_bound(agent, logged):
@@ -150,12 +149,12 @@ def test_reading_in_pieces_gives_the_same_totals(agent, tmp_path):
     agent.work([usage()] * 3)
     agent.finish(usage())
     data, growing = agent.path.read_bytes(), tmp_path / "growing"
-    transcript = Transcript(str(growing))
+    transcript = Agent("a", str(growing))
     for start in range(0, len(data), 37):
         with growing.open("ab") as file:
             file.write(data[start : start + 37])
         transcript.read()
-    assert (transcript.requests, transcript.ending, transcript.is_short, transcript.size) == (
+    assert (len(transcript.totals.requests), transcript.ending, transcript.is_short, transcript.size) == (
         4,
         "completed",
         False,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from submetrics_client.places import Places
+from submetrics_client.log.places import Places
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import submetrics_client
-from submetrics_client import connection
-from submetrics_client.places import Places
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 
 START_WAIT_S = 30
 HOOK = "import sys; sys.path.append(sys.argv[1]); from submetrics_client.hook import main; main()"

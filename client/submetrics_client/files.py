@@ -20,13 +20,19 @@ def names(folder: str) -> list[str]:
         return []
 
 
-def stat(path: str, *, with_ctime: bool = False) -> tuple[int, float]:
-    """The size and the time of last change; zeros for a missing file."""
+class Stat:
+    def __init__(self, size: int, changed: float) -> None:
+        self.size = size
+        self.changed = changed
+
+
+def stat(path: str, *, with_ctime: bool = False) -> Stat:
+    """Zeros for a missing file."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
-        return 0, 0.0
-    return found.st_size, max(found.st_mtime, found.st_ctime) if with_ctime else found.st_mtime
+        return Stat(0, 0.0)
+    return Stat(found.st_size, max(found.st_mtime, found.st_ctime) if with_ctime else found.st_mtime)
 
 
 def make_folder(path: str) -> None:

@@ -6,9 +6,11 @@ import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Json = dict[str, Any]
+    Parser = Callable[[bytes], Json]  # like `parse`
 
 MAX_TEXT = 2000
 MAX_COUNT = 2**53  # jq counts in doubles
@@ -46,3 +48,8 @@ def number(value: object) -> int | None:
     if type(value) is int:
         return value if 0 <= value < MAX_COUNT else None
     return int(value) if type(value) is float and 0 <= value < MAX_COUNT else None
+
+
+def count(value: object) -> int:
+    """Like `number`, with zero for none."""
+    return value if type(value) is int and 0 <= value < MAX_COUNT else number(value) or 0

@@ -1,14 +1,14 @@
 """Following one open session."""
 
-import math
 import time
 from collections.abc import Mapping
 
-from submetrics_client.checkpoint import Checkpoint
 from submetrics_client.claude.pieces import join
+from submetrics_client.claude.project import project_of
 from submetrics_client.claude.session import Session
-from submetrics_client.places import Places
-from submetrics_client.project import project_of
+from submetrics_client.log.checkpoint import Checkpoint
+from submetrics_client.log.places import Places
+from submetrics_ledger.cost import Cost
 from submetrics_ledger.prices import Prices
 
 from .followed_call import FollowedCall
@@ -17,13 +17,13 @@ from .pace import Pace
 
 
 class FollowedSession:
-    def __init__(self, places: Places, session: Session) -> None:
+    def __init__(self, places: Places, session: Session, checkpoint: Checkpoint) -> None:
         self.places = places
         self.session = session
-        self.project = session.cwd and project_of(session.cwd)
+        self._project: str | None = None
         self.calls: dict[str, FollowedCall] = {}
         self._handed_over: set[str] = set()
-        self._checkpoint = Checkpoint.load(places, session.id)
+        self._checkpoint = checkpoint
         self._offsets: dict[str, list[int]] = {}
         self._pace = Pace()
 
@@ -33,24 +33,22 @@ class FollowedSession:
                 self.calls[agent_id] = FollowedCall(self.session, self.session.agent(agent_id, path))
         self._read_log()
         for call in list(self.calls.values()):
-            had_started = call.agent.transcript.started
+            had_started = call.agent.totals.first_row
             call.update(prices)
-            if not had_started and call.agent.transcript.started and not call.agent.transcript.has_beginning:
+            if not had_started and call.agent.totals.first_row and not call.agent.has_beginning:
                 self._hand_over(call, prices, others)
 
         calls = [call.live for call in self.calls.values() if call.live]
-        dollars = math.fsum(call.cost_usd or 0 for call in calls)
-        cost = dollars or (None if any(call.cost_usd is None for call in calls) else 0.0)
-        pace = self._pace.note(time.monotonic(), dollars, prices)
+        cost = Cost.sum(map(Cost.of, calls))
+        pace = self._pace.note(time.monotonic(), cost.dollars, prices)
+        self._project = self._project or (self.session.cwd and project_of(self.session.cwd))
         return LiveSession(
             session=self.session.id,
-            project=self.project,
+            project=self._project,
             requests=sum(call.requests for call in calls),
             total_tokens=sum(call.total_tokens for call in calls),
-            cost_usd=cost,
-            unpriced_tokens=sum(call.unpriced_tokens for call in calls),
-            inexact_calls=sum(call.inexact_calls for call in calls),
-            usd_per_minute=None if cost is None else pace,
+            **cost.fields(),
+            usd_per_minute=None if cost.usd is None else pace,
             is_left=is_left,
             subagents=calls,
         )

@@ -6,12 +6,14 @@ from collections.abc import Callable
 
 import anyio
 
-from submetrics_client.owners import Owners, all_owners
-from submetrics_client.places import Places
+from submetrics_client.claude.session import Session
+from submetrics_client.log.checkpoint import Checkpoint
+from submetrics_client.log.places import Places
+from submetrics_client.sessions.owners import all_owners, owners_in
 
+from .current_config import CurrentConfig
 from .followed_session import FollowedSession
 from .live import LiveSession
-from .settings import Settings
 
 INTERVAL_S = 1.0
 
@@ -19,9 +21,9 @@ logger = logging.getLogger(__name__)
 
 
 class Follower:
-    def __init__(self, places: Places, settings: Settings, on_close: Callable[[str], None]) -> None:
+    def __init__(self, places: Places, current: CurrentConfig, on_close: Callable[[str], None]) -> None:
         self.places = places
-        self.settings = settings
+        self.current = current
         self.sessions: dict[str, LiveSession] = {}  # replaced whole, so the thread never changes what is being read
         self._on_close = on_close
         self._followed: dict[str, FollowedSession] = {}
@@ -42,7 +44,7 @@ class Follower:
             self._wanted, self._woken, self._next_round = set(), anyio.Event(), anyio.Event()
             if is_whole := None in wanted or not self.sessions or anyio.current_time() >= due:
                 due = anyio.current_time() + INTERVAL_S
-            self.settings.reload()
+            self.current.reload()
             only = None if is_whole else set(filter(None, wanted))
             sessions = await anyio.to_thread.run_sync(self._round, only, abandon_on_cancel=True)
             for closed in self.sessions.keys() - sessions.keys():
@@ -53,15 +55,18 @@ class Follower:
                 await self._woken.wait()
 
     def _round(self, only: set[str] | None) -> dict[str, LiveSession]:
-        looked_at = all_owners(self.places) if only is None else [Owners(self.places.session(each)) for each in only]
+        looked_at = all_owners(self.places) if only is None else [owners_in(self.places.session(each)) for each in only]
         opened = [(each.session, each.is_left) for each in looked_at if each.session and each.live]
         kept = {} if only is None else {name: live for name, live in self.sessions.items() if name not in only}
         self._followed = {name: self._followed[name] for name in kept} | {
-            session.id: self._followed.get(session.id) or FollowedSession(self.places, session) for session, _ in opened
+            session.id: self._followed.get(session.id) or self._follow(session) for session, _ in opened
         }
         for session, is_left in opened:
             try:
-                kept[session.id] = self._followed[session.id].update(self.settings.prices, self._followed, is_left)
+                kept[session.id] = self._followed[session.id].update(self.current.prices, self._followed, is_left)
             except Exception:  # whatever one transcript holds, the other sessions and the writer go on
                 logger.exception("could not follow session %s", session.id)
         return kept
+
+    def _follow(self, session: Session) -> FollowedSession:
+        return FollowedSession(self.places, session, Checkpoint.load(self.places, session.id))

@@ -7,17 +7,18 @@ from contextlib import suppress
 import msgspec
 
 from submetrics_client import files
-from submetrics_client.places import Places
+from submetrics_client.log.places import Places
+from submetrics_ledger.cost import in_dollars
 
+from .current_config import CurrentConfig
 from .live import LiveCall, LiveSession
 from .protocol import Admit
-from .settings import Settings
 
 
 class Gate:
-    def __init__(self, places: Places, settings: Settings) -> None:
+    def __init__(self, places: Places, current: CurrentConfig) -> None:
         self.places = places
-        self.settings = settings
+        self.current = current
         self._admitted: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by session, what each tool use starts
 
     def forget(self, session: str) -> None:
@@ -26,8 +27,8 @@ class Gate:
     def judge(self, request: Admit, live: LiveSession | None) -> dict[str, str]:
         """It never awaits, so the calls of one response are counted one after another."""
         excesses = self._excesses(request, live)
-        place = f"under [budget] in {self.settings.path}"
-        if excesses and self.settings.config.budget.action == "block":
+        place = f"under [budget] in {self.current.path}"
+        if excesses and self.current.config.budget.action == "block":
             return _verdict(
                 "block", excesses, f"Start no more subagents. The user can raise {_keys(excesses)} {place}."
             )
@@ -39,17 +40,17 @@ class Gate:
 
     def _excesses(self, request: Admit, live: LiveSession | None) -> dict[str, str]:
         """What is past its limit, by that limit's key."""
-        budget = self.settings.config.budget
+        budget = self.current.config.budget
         calls, dollars = (live.subagents, live.cost_usd or 0) if live else ([], 0)
         if request.starts == "resume" and any(c.agent_id == request.agent_id and c.status == "running" for c in calls):
             return {}  # only a message, and it may be the one that says stop
         found = {}
-        if budget.session_usd is not None and dollars >= budget.session_usd:
-            spent, limit = _money(dollars), _money(budget.session_usd)
+        if budget.is_spent_by(dollars):
+            spent, limit = in_dollars(dollars), in_dollars(budget.session_usd or 0)
             found["session_usd"] = f"this session's subagents have spent {spent}, and the limit is {limit}"
         if budget.session_calls is not None and request.starts != "resume":
             count = _count(calls, self._admitted[request.session], request.tool_use_id)
-            if count >= budget.session_calls:
+            if budget.is_used_up_by(count):
                 found["session_calls"] = (
                     f"this session has made {count:,} of its {budget.session_calls:,} subagent calls"
                 )
@@ -58,7 +59,7 @@ class Gate:
     def _is_first_warning(self, session: str, key: str) -> bool:
         """Once for each limit and value. It is noted in the session's state, so that a restart does not repeat it."""
         path = f"{self.places.session(session)}/warned-{key}"
-        limit = msgspec.json.encode(getattr(self.settings.config.budget, key))
+        limit = msgspec.json.encode(getattr(self.current.config.budget, key))
         if files.read(path) == limit:
             return False
         with suppress(OSError):
@@ -81,7 +82,3 @@ def _verdict(verdict: str, excesses: dict[str, str], advice: str) -> dict[str, s
 
 def _keys(excesses: dict[str, str]) -> str:
     return " and ".join(excesses)
-
-
-def _money(dollars: float) -> str:
-    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.4f}"

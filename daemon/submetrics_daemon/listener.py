@@ -6,8 +6,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from submetrics_client import connection, files
-from submetrics_client.places import Places
+from submetrics_client import files
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 
 
 class AlreadyRunningError(Exception):

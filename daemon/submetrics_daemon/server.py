@@ -12,14 +12,14 @@ from anyio.abc import SocketListener, SocketStream, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from submetrics_client import __version__
-from submetrics_client.connection import PROTOCOL
-from submetrics_client.places import Places
+from submetrics_client.hook.connection import PROTOCOL
+from submetrics_client.log.places import Places
 
 from . import protocol
+from .current_config import CurrentConfig
 from .follower import Follower
 from .gate import Gate
 from .listener import listening
-from .settings import Settings
 from .watcher import Watcher
 from .writer import Writer
 
@@ -34,6 +34,7 @@ async def serve(places: Places) -> None:
     """Run until SIGTERM or SIGINT, then finish the requests that were accepted."""
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, listening(places) as socket:
         server = Server(places)
+        server.current.reload()
         listener = await SocketListener.from_socket(socket)
         logger.info("submetrics %s writes %s", __version__, places.log)
         async with anyio.create_task_group() as writing:
@@ -52,9 +53,9 @@ class Server:
         self.places = places
         self.writer = Writer(places)
         self.watcher = Watcher(places, self.writer)
-        self.settings = Settings()
-        self.gate = Gate(places, self.settings)
-        self.follower = Follower(places, self.settings, self.gate.forget)
+        self.current = CurrentConfig()
+        self.gate = Gate(places, self.current)
+        self.follower = Follower(places, self.current, self.gate.forget)
         self.refused = 0
 
     async def accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
@@ -100,15 +101,15 @@ class Server:
             case protocol.Top():
                 with anyio.move_on_after(TOP_WAIT_S) as wait:
                     await self.follower.wake().wait()
-                sessions, budget = list(self.follower.sessions.values()), self.settings.config.budget
+                sessions, budget = list(self.follower.sessions.values()), self.current.config.budget
                 return {"sessions": sessions, "budget": budget, "is_behind": wait.cancelled_caught}
             case protocol.Admit():
-                self.settings.reload()
-                if self.settings.config.budget.is_set:
+                self.current.reload()
+                if self.current.config.budget.is_set:
                     with anyio.move_on_after(FRESH_WAIT_S):  # else the last figures must do
                         await self.follower.wake(request.session).wait()
                 return self.gate.judge(request, self.follower.sessions.get(request.session))
             case protocol.Ping():
                 counts = {"written": self.writer.written, "refused": self.refused}
-                paths = {"log": self.places.log, "config": str(self.settings.path)}
+                paths = {"log": self.places.log, "config": str(self.current.path)}
                 return {"version": __version__, "pid": os.getpid(), **paths, **counts}

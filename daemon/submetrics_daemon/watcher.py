@@ -6,10 +6,10 @@ from typing import Any
 
 import anyio
 
-from submetrics_client import spool
-from submetrics_client.owners import all_owners
-from submetrics_client.places import Places
-from submetrics_client.recovery import recover
+from submetrics_client.log import spool
+from submetrics_client.log.places import Places
+from submetrics_client.sessions.owners import all_owners
+from submetrics_client.sessions.recovery import recover
 
 from .writer import Writer
 

@@ -35,6 +35,12 @@ class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def is_set(self) -> bool:
         return self.session_usd is not None or self.session_calls is not None
 
+    def is_spent_by(self, dollars: float | None) -> bool:
+        return self.session_usd is not None and (dollars or 0) >= self.session_usd
+
+    def is_used_up_by(self, calls: int) -> bool:
+        return self.session_calls is not None and calls >= self.session_calls
+
 
 class Config(msgspec.Struct, forbid_unknown_fields=True):
     prices: dict[str, Price] = {}

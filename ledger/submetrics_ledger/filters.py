@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from submetrics_client.project import project_of
+from submetrics_client.claude.project import project_of
 
-from .calls import Call
 from .errors import UserError
 
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -21,24 +20,6 @@ class Filters:
     skill: str | None = None
     model: str | None = None
     tags_only: bool = False
-
-    def apply(self, calls: list[Call]) -> list[Call]:
-        if self.tags_only:
-            for call in calls:
-                call.skill = call.skill if call.tag else None
-        if self.skill is not None:  # first, so that a name means the same skill whatever else is filtered
-            skill = full_skill_name(self.skill, {call.skill for call in calls if call.skill})
-            calls = [call for call in calls if call.skill == skill]
-        if self.since is not None:
-            calls = [call for call in calls if call.ended >= self.since]
-        if self.until is not None:
-            calls = [call for call in calls if call.ended < self.until]
-        if self.project is not None:
-            projects = _projects(self.project, {call.project for call in calls if call.project})
-            calls = [call for call in calls if call.project in projects]
-        if self.model is not None:
-            calls = [call for call in calls if self.model in (call.model, call.model_id)]
-        return calls
 
 
 def full_skill_name(name: str, known: set[str]) -> str:
@@ -55,13 +36,13 @@ def project_name(project: str) -> str:
     return project.replace("\\", "/").rstrip("/").rpartition("/")[2] or project
 
 
-def _projects(wanted: str, known: set[str]) -> set[str]:
+def matching_projects(wanted: str, known: set[str]) -> list[str]:
     """A path means that project, and a bare name every project of that name. A redacted line has only the name."""
     if "/" not in wanted and wanted not in (".", ".."):
-        return {project for project in known if project_name(project) == wanted}
+        return [project for project in known if project_name(project) == wanted]
     path = os.path.abspath(os.path.expanduser(wanted))
     project = path if path in known else project_of(path)
-    return {project, project_name(project)}
+    return [project, project_name(project)]
 
 
 def moment(text: str, *, is_end: bool = False) -> float:

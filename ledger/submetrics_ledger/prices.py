@@ -1,24 +1,33 @@
 """Dollars for the `usage` of a line."""
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from typing import NamedTuple
 
 from .config import Config
 from .lines import Usage
-from .rates import rates_of
+from .rates import Rates, rates_of
 
 DAY_S = 86_400
+Tariff = tuple[str, str | None, str | None, int, float]  # the arguments of `rates_of` that choose the rates
+
+
+class Priced(NamedTuple):
+    dollars: float
+    tokens: int  # those that the dollars cover
+    unpriced_model: str | None
 
 
 class Prices:
     def __init__(self, config: Config) -> None:
-        self._rates = lru_cache(maxsize=1 << 16)(partial(rates_of, config.prices))
+        self.own = config.prices
+        self.known: dict[Tariff, Rates] = {}  # the index keeps these, as loading the price table is slow
 
-    def of(self, usage: Iterable[Usage], when: float) -> tuple[float, int, str | None]:
-        """The dollars at that day's rates, the tokens that they cover, and a model whose rate is lacking."""
-        dollars, covered, lacking = 0.0, 0, None
+    def of(self, usage: Iterable[Usage], when: float) -> Priced:
+        """At the rates of that day."""
+        dollars, tokens, unpriced_model = 0.0, 0, None
         for used in usage:
-            rates = self._rates(used.model or "", used.speed, used.region, used.prompt_over, when - when % DAY_S)
+            tariff = used.model or "", used.speed, used.region, used.prompt_over, when - when % DAY_S
+            rates = self.known.get(tariff) or self.known.setdefault(tariff, rates_of(self.own, *tariff))
             hour = used.cache_write_1h_tokens
             fresh, output, read = used.input_tokens, used.output_tokens, used.cache_read_tokens
             written = used.cache_write_tokens - hour
@@ -33,8 +42,8 @@ class Prices:
                 )
                 / 1e6
             )
-            covered += fresh + output + read + written + hour
+            tokens += fresh + output + read + written + hour
             if rates.unknown and (unpriced := sum((fresh, output, read, written, hour)[i] for i in rates.unknown)):
-                covered -= unpriced
-                lacking = f"{used.model} (fast)" if used.speed == "fast" else used.model
-        return dollars, covered, lacking
+                tokens -= unpriced
+                unpriced_model = f"{used.model} (fast)" if used.speed == "fast" else used.model
+        return Priced(dollars, tokens, unpriced_model)

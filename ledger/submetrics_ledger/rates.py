@@ -33,8 +33,12 @@ class Rates(msgspec.Struct, frozen=True):
     web_search: float
     unknown: tuple[int, ...]  # which of the five kinds have no rate, and so stand at zero
 
+    @property
+    def are_all_unknown(self) -> bool:
+        return len(self.unknown) == len(RATE_NAMES)
 
-KINDS = Rates.__struct_fields__[:5]
+
+RATE_NAMES = Rates.__struct_fields__[:5]
 
 
 def rates_of(
@@ -53,7 +57,7 @@ def rates_of(
     def chosen(name: str, default: float | None) -> float | None:
         return next((value for layer in layers if (value := getattr(layer, name)) is not None), default)
 
-    factors: list[float | None] = [1.0] * len(KINDS)
+    factors: list[float | None] = [1.0] * len(RATE_NAMES)
     if speed == "fast":  # never the standard rate for want of a fast one
         fast = _listed_rates(listed, prompt_over, when, "fast")
         ratios = (
@@ -63,7 +67,7 @@ def rates_of(
     scale = US_MULTIPLIER if region == "us" else 1
     rates = [
         None if (rate := chosen(kind, known)) is None or factor is None else rate * factor * scale
-        for kind, known, factor in zip(KINDS, standard, factors, strict=True)
+        for kind, known, factor in zip(RATE_NAMES, standard, factors, strict=True)
     ]
     fresh, output, read, written, hour = (rate or 0.0 for rate in rates)
     unknown = tuple(index for index, rate in enumerate(rates) if rate is None)
@@ -100,7 +104,7 @@ def _listed_model(model: str) -> "ModelInfo | None":
 
 def _listed_rates(model: "ModelInfo | None", prompt_over: int, when: float, speed: str) -> list[float | None]:
     if model is None:
-        return [None] * len(KINDS)
+        return [None] * len(RATE_NAMES)
     from genai_prices.types import TieredPrices
 
     prices = model.get_prices(datetime.fromtimestamp(min(max(when, 0), FAR_FUTURE), UTC), {"speed": speed})

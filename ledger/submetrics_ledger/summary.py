@@ -2,19 +2,31 @@
 
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
 
-from .calls import Call
+from submetrics_client.log.fields import TOKEN_KINDS
+
+from .calls import SUMMED, Call
+from .cost import Cost
+
+COST_COUNTS = Cost.__struct_fields__[1:]
+COUNTS = (*SUMMED, *COST_COUNTS, "failures", "interrupted")  # all that adds up over calls, but for dollars
+_sums_and_cost = attrgetter(*SUMMED, *(f"spent.{name}" for name in COST_COUNTS))
 
 
-def local_day(call: Call) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(call.ended))
+def counts_of(call: Call) -> tuple[int, ...]:
+    """In the order of COUNTS."""
+    return *_sums_and_cost(call), int(call.status == "failed"), int(call.status == "interrupted")
+
+
+def local_day(when: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(when))
 
 
 KEYS: dict[str, Callable[[Call], str | None]] = {
@@ -23,7 +35,7 @@ KEYS: dict[str, Callable[[Call], str | None]] = {
     "session": attrgetter("session"),
     "model": attrgetter("model"),
     "type": attrgetter("subagent_type"),
-    "day": local_day,
+    "day": lambda call: local_day(call.ended),
     "source": attrgetter("source"),
 }
 
@@ -50,78 +62,66 @@ class Sums(msgspec.Struct):
 class Tally(NamedTuple):
     """All that adds up from groups to their total, which so needs no second pass over the calls."""
 
-    counts: tuple[int, ...]
+    counts: Mapping[str, int]
     whole_costs: list[float]  # of the calls that are priced in full, the only ones that a percentile can rank
     partial_costs: list[float]
 
 
+def tally_of(calls: Sequence[Call]) -> Tally:
+    counts = map(sum, zip([0] * len(COUNTS), *map(counts_of, calls), strict=True))
+    return Tally(
+        dict(zip(COUNTS, counts, strict=True)),
+        [call.dollars for call in calls if call.spent.is_whole],
+        [call.dollars for call in calls if not call.spent.is_whole],
+    )
+
+
 def sums_of(calls: Sequence[Call], key: str | None = None) -> Sums:
-    return _sums([_tally(calls)], key)
+    return sums_over([tally_of(calls)], key)
 
 
-def grouped(calls: Sequence[Call], by: str) -> dict[str | None, list[Call]]:
+def sums_over(tallies: Iterable[Tally], key: str | None = None) -> Sums:
+    counts: Counter[str] = Counter()
+    whole: list[float] = []
+    partial: list[float] = []
+    for tally in tallies:
+        counts.update(tally.counts)
+        tally.whole_costs.sort()  # sorted runs are quick to join, for a row and again for the total
+        whole += tally.whole_costs
+        partial += tally.partial_costs
+    whole.sort()
+    middle, prompt = (
+        len(whole) // 2,
+        counts["input_tokens"] + counts["cache_read_tokens"] + counts["cache_write_tokens"],
+    )
+    return Sums(
+        key=key,
+        calls=len(whole) + len(partial),
+        **{name: counts[name] for name in ("total_tokens", *TOKEN_KINDS, "failures", "interrupted")},
+        **Cost(math.fsum(chain(whole, partial)), *(counts[name] for name in COST_COUNTS)).fields(),
+        median_cost_usd=(whole[middle] + whole[~middle]) / 2 if whole else None,
+        p95_cost_usd=whole[math.ceil(0.95 * len(whole)) - 1] if whole else None,
+        cache_hit_rate=counts["cache_read_tokens"] / prompt if prompt else None,
+    )
+
+
+def grouped(calls: Iterable[Call], by: str) -> dict[str | None, list[Call]]:
     groups = defaultdict(list)
-    for key, call in zip(map(KEYS[by], calls), calls, strict=True):
-        groups[key].append(call)
+    for call in calls:
+        groups[KEYS[by](call)].append(call)
     return groups
 
 
 def summarise(calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
-    """The rows, dearest first or else by day, and their total."""
-    tallies = {key: _tally(group) for key, group in grouped(calls, by).items()}
-    rows, total = [_sums([tally], key) for key, tally in tallies.items()], _sums([_tally([]), *tallies.values()])
+    """The rows, most expensive first or else by day, and their total."""
+    return summary_of({key: tally_of(group) for key, group in grouped(calls, by).items()}, by)
+
+
+def summary_of(tallies: Mapping[str | None, Tally], by: str) -> tuple[list[Sums], Sums]:
+    rows, total = [sums_over([tally], key) for key, tally in tallies.items()], sums_over(tallies.values())
     for row in (*rows, total):
         row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
-    rows.sort(key=lambda row: row.key or "")
+    rows.sort(key=lambda row: (row.key is not None, row.key))
     if by != "day":
         rows.sort(key=lambda row: (row.cost_usd or 0, row.total_tokens), reverse=True)
     return rows, total
-
-
-def _tally(calls: Sequence[Call]) -> Tally:
-    total = fresh = output = read = written = unpriced = inexact = failures = interrupted = 0
-    whole_costs = []
-    partial_costs = []
-    for call in calls:
-        total += call.total_tokens
-        fresh += call.input_tokens
-        output += call.output_tokens
-        read += call.cache_read_tokens
-        written += call.cache_write_tokens
-        if call.status != "completed":
-            failures += call.status == "failed"
-            interrupted += call.status == "interrupted"
-        if call.accuracy != "exact":
-            inexact += 1
-        if call.gap <= 0 and call.accuracy != "unknown":
-            whole_costs.append(call.dollars)
-        else:
-            unpriced += call.unpriced_tokens
-            partial_costs += [] if call.cost is None else [call.cost]
-    counts = (len(calls), total, fresh, output, read, written, unpriced, inexact, failures, interrupted)
-    return Tally(counts, sorted(whole_costs), partial_costs)
-
-
-def _sums(tallies: list[Tally], key: str | None = None) -> Sums:
-    counts = map(sum, zip(*(tally.counts for tally in tallies), strict=True))
-    calls, total, fresh, output, read, written, unpriced, inexact, failures, interrupted = counts
-    whole_costs = sorted(chain.from_iterable(tally.whole_costs for tally in tallies))
-    costs = whole_costs + [cost for tally in tallies for cost in tally.partial_costs]
-    cost, middle, prompt = math.fsum(costs), len(whole_costs) // 2, fresh + read + written
-    return Sums(
-        key=key,
-        calls=calls,
-        total_tokens=total,
-        input_tokens=fresh,
-        output_tokens=output,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        cost_usd=cost if cost or not (unpriced or len(costs) < calls) else None,
-        unpriced_tokens=unpriced,
-        inexact_calls=inexact,
-        median_cost_usd=(whole_costs[middle] + whole_costs[~middle]) / 2 if whole_costs else None,
-        p95_cost_usd=whole_costs[math.ceil(0.95 * len(whole_costs)) - 1] if whole_costs else None,
-        cache_hit_rate=read / prompt if prompt else None,
-        failures=failures,
-        interrupted=interrupted,
-    )

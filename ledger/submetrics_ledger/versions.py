@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .details import Details
+from submetrics_client.log.fields import COUNTED
+
+from .calls import Call, Span
 from .filters import project_name
 from .summary import Sums, sums_of
 
@@ -18,7 +20,7 @@ Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs", "other
 
 
 class Run(NamedTuple):
-    members: list[Details]
+    members: list[Call]
     version: str | None
     started: float
     seconds: float
@@ -27,9 +29,7 @@ class Run(NamedTuple):
     @property
     def whole_cost(self) -> float | None:
         """None for a run whose cost is partly missing, which would look cheaper than it was."""
-        is_whole = not self.sums.unpriced_tokens and all(
-            each.call.accuracy in ("exact", "lower_bound") for each in self.members
-        )
+        is_whole = all(each.spent.is_whole and each.accuracy in COUNTED for each in self.members)
         return self.sums.cost_usd if is_whole else None
 
     @property
@@ -49,17 +49,17 @@ class Version(NamedTuple):
     verdict: Verdict | None = None
 
 
-def runs_of(members: Iterable[Details]) -> list[Run]:
+def runs_of(members: Iterable[Call]) -> list[Run]:
     """Oldest first. Calls with no prompt id make one run for each session."""
     groups = defaultdict(list)
     for member in members:
-        groups[member.call.session, member.prompt_id].append(member)
+        groups[member.session, member.prompt_id].append(member)
     runs = []
     for group in groups.values():
         versions = {member.skill_version for member in group} - {None}
         spans = sorted(span for member in group for span in member.spans)
         version = versions.pop() if len(versions) == 1 else None
-        runs.append(Run(group, version, spans[0][0], _covered(spans), sums_of([member.call for member in group])))
+        runs.append(Run(group, version, spans[0].start, _covered(spans), sums_of(group)))
     return sorted(runs, key=lambda run: run.started)
 
 
@@ -75,7 +75,7 @@ def versions_of(runs: Sequence[Run]) -> list[Version]:
     versions = []
     before: Version | None = None
     for name, group in groups.items():
-        sums = sums_of([member.call for run in group for member in run.members], name)
+        sums = sums_of([member for run in group for member in run.members], name)
         seconds = [run.seconds for run in group if run.seconds]
         version = Version(name, group, sums, median(costs_of(group)), median(seconds))
         if name is not None:
@@ -90,7 +90,7 @@ def median(figures: list[float]) -> float | None:
     return statistics.median(figures) if figures else None
 
 
-def _covered(spans: list[tuple[float, float]]) -> float:
+def _covered(spans: list[Span]) -> float:
     """The time during which at least one subagent ran."""
     total, reached = 0.0, -math.inf
     for start, end in spans:
@@ -112,7 +112,7 @@ def _verdict(before: Version, after: Version) -> Verdict:
 
 
 def _projects(version: Version) -> set[str]:
-    return {project_name(member.call.project or "") for run in version.runs for member in run.members}
+    return {project_name(member.project or "") for run in version.runs for member in run.members}
 
 
 def _rank_test(before: list[float], after: list[float]) -> Verdict:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig import wait_until
-from submetrics_client import connection
+from submetrics_client.hook import connection
 
 from .fake_api import Step
 from .scenarios import WORKFLOW, Scenario, agent, resume_as, skill, waited, work

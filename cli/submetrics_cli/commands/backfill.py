@@ -11,22 +11,23 @@ LOCK_WAIT_S = 120
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Say what would be logged, and write nothing.")
+@click.option("-j", "--jobs", type=click.IntRange(1), help="Read with this many processes. Default: one for each core.")
 @file_option
-def backfill(dry_run: bool) -> None:
+def backfill(dry_run: bool, jobs: int | None) -> None:
     """Log what the transcripts on disk hold and the log lacks.
 
     Claude Code keeps transcripts for 30 days. It is safe to repeat this, and to run it beside live sessions.
     """
-    from submetrics_client.commit import commit
+    from submetrics_client.log.commit import commit
 
     from ..backlog import Backlog
     from ..terminal import counted, printable, progress
 
     places = the_log()
-    backlog = Backlog(places)
+    backlog = Backlog.find(places)
     calls = tokens = 0
-    with progress("Reading transcripts", backlog.total_bytes) as advance:
-        records = backlog.records(advance)
+    with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
+        records = backlog.records(advance, jobs)
         while batch := list(itertools.islice(records, BATCH)):
             if dry_run:
                 lines = [backlog.would_add(record) for record in batch]

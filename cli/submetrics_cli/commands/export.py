@@ -37,9 +37,9 @@ def _print(filters: "Filters", *, redact: bool) -> None:
     from ..reports.selection import select
 
     selection = select(named_files(), filters)
-    if not selection.calls:
+    if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
-    lines = selection.ledger.raw_lines(selection.calls)
+    lines = selection.chosen.raw_lines()
     if redact:
         lines = map(redacted, lines)
     if sys.stdout.isatty():  # JSON escapes only some of the characters that a terminal obeys
@@ -60,11 +60,11 @@ def _send(filters: "Filters", *, redact: bool) -> None:
 
     backend = Backend()
     selection = select(named_files(), filters)
-    if not selection.calls:
+    if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
         return
     traces = Traces(selection, redact=redact)
     with progress("Sending", traces.span_count) as advance:
         backend.send(traces.spans(), advance)
-    what = f"{counted(len(selection.calls), 'call')} of {counted(len(traces.sessions), 'session')}"
+    what = f"{counted(selection.chosen.count(), 'call')} of {counted(len(traces.sessions), 'session')}"
     click.echo(printable(f"Sent {what}, as {counted(traces.span_count, 'span')}, to {backend.name}."))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_client.places import Places
+from submetrics_client.log.places import Places
 from submetrics_ledger.errors import UserError
 
 from ..options import filter_options, named_files
@@ -36,9 +36,9 @@ def html(filters: "Filters", output: str) -> None:
 
     to_stdout = output == "-"
     selection = select(named_files(), filters)
-    if not to_stdout and any(_same_file(output, log) for log in (*selection.ledger.sources, Places().log)):
+    if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log)):
         raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
-    if not selection.calls:
+    if not selection.chosen.count():
         click.echo(selection.why_empty, err=to_stdout)
         return
     page = document_of(data_of(selection, filters)).encode()

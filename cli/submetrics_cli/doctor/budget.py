@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from submetrics_client import connection
-from submetrics_client.places import Places
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 from submetrics_ledger import config
-from submetrics_ledger.calls import Ledger
 from submetrics_ledger.errors import UserError
+from submetrics_ledger.filters import Filters
+from submetrics_ledger.index import store
+from submetrics_ledger.index.query import all_calls
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.rates import KINDS, rates_of
+from submetrics_ledger.rates import rates_of
 
 from ..terminal import counted
 from ..top.source import picture
@@ -35,7 +37,7 @@ def findings(places: Places) -> Iterator[Finding]:
 
 def _soundness(settings: config.Config) -> Finding:
     for model, price in settings.prices.items():
-        if price.like and len(rates_of(settings.prices, price.like, None, None, 0, time.time()).unknown) == len(KINDS):
+        if price.like and rates_of(settings.prices, price.like, None, None, 0, time.time()).are_all_unknown:
             message = f"{model} is priced like {price.like}, which has no rates"
             return Finding("config", "problem", message, f"Mend `like` in {config.path()}.")
     return Finding("config", "ok", f"{config.path()} {'is sound' if config.path().exists() else 'is not in use'}")
@@ -53,10 +55,9 @@ def _enforcement(places: Places) -> Finding:
 
 def _unpriced_models(places: Places, prices: Prices) -> list[str]:
     """Of the last days' calls, and of those that run now."""
-    models = set()
-    with suppress(OSError, UserError):  # other checks speak of the log and the daemon
-        since = time.time() - RECENT_S
-        models |= {call.lacking for call in Ledger([places.log], prices).calls if call.ended >= since}
+    models: set[str | None] = set()
+    with suppress(OSError, UserError), store.opened([places.log], prices) as table:  # other checks speak of faults
+        models |= all_calls(table).filtered(Filters(since=time.time() - RECENT_S)).unpriced_tokens_by_model().keys()
     with suppress(UserError):
         models |= {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
     return sorted(filter(None, models))

@@ -6,10 +6,11 @@ import stat
 import time
 from collections.abc import Iterator
 
-from submetrics_client import clock, files, spool, troubles
-from submetrics_client.places import Places
-from submetrics_ledger import lines
+from submetrics_client import clock, files
+from submetrics_client.log import spool, troubles
+from submetrics_client.log.places import Places
 from submetrics_ledger.errors import UserError
+from submetrics_ledger.scan import Scan, skipped_in
 
 from ..backlog import Backlog
 from ..terminal import counted
@@ -29,10 +30,11 @@ def log(places: Places) -> Iterator[Finding]:
     elif mode & 0o077:
         yield Finding("log mode", "warning", f"others may read the log (mode {mode:04o})", f"Run `chmod 600 {path}`.")
 
-    skipped = lines.Skipped()
+    scan = Scan()
     try:
         with open(places.log, "rb") as file:
-            count = sum(1 for _ in lines.read(file, places.log, skipped))
+            count = sum(1 for _ in scan.read_on(file))
+        skipped = skipped_in({places.log: scan})
     except (OSError, UserError) as error:
         yield Finding("log", "problem", str(error), "Move it away, then run `submetrics backfill`.")
         return
@@ -47,7 +49,7 @@ def waiting(places: Places) -> Finding:
     paths = spool.waiting(places)
     if not paths:
         return Finding("spool", "ok", "empty")
-    is_stuck = any(time.time() - files.stat(path)[1] > GRACE_S for path in paths)
+    is_stuck = any(time.time() - files.stat(path).changed > GRACE_S for path in paths)
     fix = f"Check that the log can be written and that nothing holds {places.lock}. The next hook then logs them."
     return Finding(
         "spool", "problem" if is_stuck else "warning", f"{counted(len(paths), 'record')} not yet logged", fix
@@ -65,9 +67,13 @@ def hook_troubles(places: Places) -> Finding:
 
 def transcripts(places: Places) -> Iterator[Finding]:
     since = time.time() - RECENT_S
-    backlog = Backlog(places, since)
+    backlog = Backlog.find(places, since)
     just_now = clock.stamp(time.time() - GRACE_S)
-    due = (each for each in backlog.records() if each["session"] not in backlog.open_sessions or each["ts"] < just_now)
+    due = (
+        each
+        for each in backlog.records(processes=1)
+        if each["session"] not in backlog.open_sessions or each["ts"] < just_now
+    )
     if lacking := sum(backlog.would_add(record) is not None for record in due):
         message = f"the log lacks {counted(lacking, 'call')} of the last 7 days"
         yield Finding("transcripts", "problem", message, "Run `submetrics backfill`.")

@@ -4,9 +4,10 @@ import os
 import subprocess
 from collections.abc import Iterator
 
-from submetrics_client import __version__, connection
-from submetrics_client.claude.settings import Settings
-from submetrics_client.places import Places
+from submetrics_client import __version__
+from submetrics_client.claude.settings import read_settings
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 
 from .finding import Finding
 
@@ -19,7 +20,7 @@ PROBE = (
 
 
 def plugins() -> Iterator[Finding]:
-    settings = Settings()
+    settings = read_settings()
     version = settings.installed(PLUGIN, "version")
     if settings.are_hooks_off:
         yield Finding("plugin", "problem", "all hooks are off", "Remove disableAllHooks from Claude Code's settings.")

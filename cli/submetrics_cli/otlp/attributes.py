@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from submetrics_ledger.calls import cost_of
 from submetrics_ledger.filters import project_name
 from submetrics_ledger.lines import Line, main_model
 from submetrics_ledger.prices import Prices
@@ -47,9 +48,8 @@ def of_part(line: Line, skill: str | None, prices: Prices, *, redact: bool) -> A
 
 
 def _spending(line: Line, prices: Prices) -> Attributes:
-    dollars, covered, _ = prices.of(line.usage or (), line.ts.timestamp())
-    unpriced = (line.total_tokens or 0) - covered
-    has_price = dollars or covered or not (unpriced or line.total_tokens is None)
+    priced = prices.of(line.usage or (), line.ts.timestamp())
+    cost = cost_of(line, priced.dollars, (line.total_tokens or 0) - priced.tokens)
     prompt = [kind for kind in (line.input_tokens, line.cache_read_tokens, line.cache_write_tokens) if kind is not None]
     return _known(
         {
@@ -61,8 +61,8 @@ def _spending(line: Line, prices: Prices) -> Attributes:
             "submetrics.total_tokens": line.total_tokens,
             "submetrics.requests": line.requests,
             "submetrics.accuracy": line.accuracy,
-            "submetrics.cost_usd": dollars if has_price else None,
-            "submetrics.unpriced_tokens": unpriced or None,
+            "submetrics.cost_usd": cost.usd,
+            "submetrics.unpriced_tokens": cost.unpriced_tokens or None,
         }
     )
 

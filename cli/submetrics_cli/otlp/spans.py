@@ -13,8 +13,8 @@ from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from submetrics_client import __version__
 from submetrics_ledger.calls import Call
+from submetrics_ledger.index.query import Query
 from submetrics_ledger.lines import Line
-from submetrics_ledger.summary import grouped
 from submetrics_ledger.tree import tree_of
 
 from ..reports.selection import Selection
@@ -25,13 +25,19 @@ SECOND_NS = 10**9  # a line gives its end to the second, so a start can be out b
 STATUSES = {"completed": Status(StatusCode.OK), "failed": Status(StatusCode.ERROR, "failed")}
 
 
+class Part(NamedTuple):
+    line: Line
+    context: SpanContext
+
+
 class Member(NamedTuple):
     """A call, with its parts and their span ids."""
 
+    id: int  # the span's of its first part
     call: Call
     agent_id: str | None
     parent_agent_id: str | None
-    parts: list[tuple[Line, SpanContext]]
+    parts: list[Part]
 
 
 class Traces:
@@ -39,33 +45,26 @@ class Traces:
         self._selection = selection
         self._redact = redact
         self._resource = Resource({"service.name": "submetrics"}).merge(OTELResourceDetector().detect())
-        self.sessions = grouped(selection.calls, "session")
-        self.span_count = len(self.sessions) + sum(len(call.offsets) for call in selection.calls)
+        self.sessions = selection.chosen.sessions()[::-1]
+        self.span_count = len(self.sessions) + selection.chosen.line_count()
 
     def spans(self) -> Iterator[ReadableSpan]:
         """Each is worked out from the whole session, so a span is the same whichever filter picks it."""
-        whole = grouped(self._selection.ledger.calls, "session")
-        for session, chosen in self.sessions.items():
-            yield from self._trace(session, list(self._members(whole[session])), set(map(id, chosen)))
+        for session in self.sessions:
+            whole, chosen = (
+                _members(query.of_session(session)) for query in (self._selection.logged, self._selection.chosen)
+            )
+            yield from self._trace(session, list(whole.values()), chosen)
 
-    def _members(self, calls: list[Call]) -> Iterator[Member]:
-        ranks: Counter[object] = Counter()
-        for call, lines in self._selection.ledger.parts(calls):
-            last = lines[-1]
-            likeness = last.agent_id or (call.ended, call.total_tokens)  # the shell plugin's lines name no agent
-            ranks[likeness] += 1
-            parts = [(line, _context(call.session, likeness, ranks[likeness], line.part)) for line in lines]
-            yield Member(call, last.agent_id, last.parent_agent_id, parts)
-
-    def _trace(self, session: str | None, members: list[Member], chosen: set[int]) -> Iterator[ReadableSpan]:
+    def _trace(self, session: str | None, members: list[Member], chosen: dict[int, Member]) -> Iterator[ReadableSpan]:
         root = _context(session)
         yield self._session_span(root, [line for member in members for line, _ in member.parts])
         by_id = {member.agent_id: member for member in members}
         for member, depth, _ in tree_of(members):
-            if id(member.call) in chosen:
+            if picked := chosen.get(member.id):
                 for line, context in member.parts:
                     parent = _part_at(by_id[member.parent_agent_id], _start_ns(line)) if depth else root
-                    yield self._part_span(context, parent, line, member.call)
+                    yield self._part_span(context, parent, line, picked.call)
 
     def _session_span(self, context: SpanContext, lines: list[Line]) -> ReadableSpan:
         first = min(lines, key=_start_ns)
@@ -85,7 +84,7 @@ class Traces:
             context,
             parent,
             resource=self._resource,
-            attributes=attributes.of_part(line, call.skill, self._selection.prices, redact=self._redact),
+            attributes=attributes.of_part(line, call.skill, self._selection.logged.table.prices, redact=self._redact),
             status=STATUSES.get(line.status, Status(StatusCode.UNSET)),
             start_time=_start_ns(line),
             end_time=_end_ns(line),
@@ -93,10 +92,22 @@ class Traces:
         )
 
 
+def _members(query: Query) -> dict[int, Member]:
+    ranks: Counter[object] = Counter()
+    members = {}
+    for call in query.calls():
+        likeness = call.agent_id or (call.ended, call.total_tokens)  # the shell plugin's lines name no agent
+        ranks[likeness] += 1
+        parts = [Part(line, _context(call.session, likeness, ranks[likeness], line.part)) for line in call.parts]
+        member = Member(parts[0].context.span_id, call, call.agent_id, call.parent_agent_id, parts)
+        members[member.id] = member
+    return members
+
+
 def _part_at(member: Member, when_ns: int) -> SpanContext:
     """The part that ran then: the last to have started. A part of zeros only brings news, and starts nothing."""
     started = [context for line, context in member.parts if line.duration_ms and _start_ns(line) <= when_ns + SECOND_NS]
-    return started[-1] if started else member.parts[0][1]
+    return started[-1] if started else member.parts[0].context
 
 
 def _context(session: str | None, *within: object) -> SpanContext:

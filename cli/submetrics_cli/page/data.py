@@ -7,7 +7,6 @@ from typing import Any
 
 from submetrics_ledger import config
 from submetrics_ledger.calls import Call
-from submetrics_ledger.details import Details, details_of
 from submetrics_ledger.filters import Filters, project_name
 from submetrics_ledger.summary import local_day
 from submetrics_ledger.tree import Node, tree_of
@@ -17,29 +16,29 @@ from ..reports.notes import notes_on
 from ..reports.selection import Selection
 from ..terminal import counted, printable
 
-LABELS: dict[str, Callable[[Details], str | None]] = {
-    "skill": lambda details: details.call.skill,
-    "project": lambda details: details.call.project,
-    "session": lambda details: details.call.session,
-    "day": lambda details: local_day(details.call),
-    "model": lambda details: details.call.model or details.call.model_id,
-    "type": lambda details: details.call.subagent_type,
-    "status": lambda details: details.call.status,
-    "description": lambda details: details.description,
+LABELS: dict[str, Callable[[Call], str | None]] = {
+    "skill": lambda call: call.skill,
+    "project": lambda call: call.project,
+    "session": lambda call: call.session,
+    "day": lambda call: local_day(call.ended),
+    "model": lambda call: call.model or call.model_id,
+    "type": lambda call: call.subagent_type,
+    "status": lambda call: call.status,
+    "description": lambda call: call.description,
 }
-NUMBERS: dict[str, Callable[[Details], float | None]] = {
-    "cost": lambda details: details.call.cost,
-    "tokens": lambda details: details.call.total_tokens,
-    "unpriced": lambda details: details.call.unpriced_tokens,
-    "inexact": lambda details: int(details.call.accuracy != "exact"),
-    "seconds": lambda details: round(details.seconds, 1),
+NUMBERS: dict[str, Callable[[Call], float | None]] = {
+    "cost": lambda call: call.cost,
+    "tokens": lambda call: call.total_tokens,
+    "unpriced": lambda call: call.unpriced_tokens,
+    "inexact": lambda call: call.spent.inexact_calls,
+    "seconds": lambda call: round(call.duration_ms / 1000, 1),
     # On the writer's wall clock, so that times agree with days wherever the page is opened.
-    "started": lambda details: int(details.started) + time.localtime(details.call.ended).tm_gmtoff,
+    "started": lambda call: int(call.started) + time.localtime(call.ended).tm_gmtoff,
 }
 
 
 def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
-    nodes = list(_in_tree_order(details_of(selection.ledger, selection.calls)))
+    nodes = list(_in_tree_order(selection.chosen.calls()))
     members = [node.member for node in nodes]
     columns = {name: list(map(number, members)) for name, number in NUMBERS.items()}
     columns["family"] = [len(node.family) for node in nodes]  # a call and the rows after it that are below it
@@ -54,22 +53,25 @@ def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
         "columns": columns,
         "labels": labels,
         "notes": _notes(selection),
-        "filters": _in_words(filters, selection.calls[0]),
+        "filters": _in_words(filters, members[0]),
         "written": time.strftime("%Y-%m-%d %H:%M %Z"),
     }
 
 
-def _in_tree_order(calls: Iterable[Details]) -> Iterator[Node[Details]]:
+def _in_tree_order(calls: Iterable[Call]) -> Iterator[Node[Call]]:
     sessions = defaultdict(list)
-    for details in sorted(calls, key=lambda details: details.started):
-        sessions[details.call.session].append(details)
+    for call in sorted(calls, key=lambda call: call.started):
+        sessions[call.session].append(call)
     for members in sessions.values():
         yield from tree_of(members)
 
 
 def _notes(selection: Selection) -> list[str]:
-    notes = [printable(note.replace(str(config.path()), config.path().name)) for note in notes_on(selection.calls)]
-    if skipped := selection.ledger.skipped.count:
+    notes = [
+        printable(note.replace(str(config.path()), config.path().name))
+        for note in notes_on(selection.chosen, selection.chosen.total())
+    ]
+    if skipped := selection.skipped.count:
         notes.insert(0, f"Skipped {counted(skipped, 'damaged line')} of the log, which no figure includes.")
     return notes
 

@@ -7,24 +7,18 @@ from typing import Protocol
 
 from rich.text import Text
 
+from submetrics_ledger.cost import TOO_LOW, Cost, HasCostFields, in_dollars
 from submetrics_ledger.filters import project_name
 
 from ..terminal import printable
-from .notes import INEXACT, UNPRICED
 
 NONE = "–"
 STATUS_STYLES = {"failed": "red", "interrupted": "yellow"}
 
 
-class Figures(Protocol):
+class Figures(HasCostFields, Protocol):
     @property
     def total_tokens(self) -> int: ...
-    @property
-    def cost_usd(self) -> float | None: ...
-    @property
-    def unpriced_tokens(self) -> int: ...
-    @property
-    def inexact_calls(self) -> int: ...
 
 
 def name(text: str | None, absent: str = "(none)", style: str = "") -> Text:
@@ -43,24 +37,16 @@ def indent(depth: int) -> str:
 
 
 def dollars(amount: float | None) -> str:
-    if amount is None:
-        return NONE
-    if 0 < amount < 0.0001:
-        return "<$0.0001"
-    return (
-        f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}" if amount >= 0.01 else f"${amount:.4f}"
-    )
+    return NONE if amount is None else in_dollars(amount)
 
 
 def typical(amount: float | None, sums: Figures) -> str:
     """A median or the like, of the calls behind `sums`."""
-    return dollars(amount) + INEXACT * bool(amount and sums.inexact_calls)
+    return str(Cost(amount, inexact_calls=sums.inexact_calls)) if amount else dollars(amount)
 
 
 def cost(sums: Figures) -> str:
-    if sums.cost_usd is None:
-        return "unpriced" if sums.unpriced_tokens else "unknown"
-    return dollars(sums.cost_usd) + INEXACT * bool(sums.inexact_calls) + UNPRICED * bool(sums.unpriced_tokens)
+    return str(Cost.of(sums))
 
 
 def tokens(count: int) -> str:
@@ -74,7 +60,7 @@ def total_tokens(sums: Figures) -> str:
     return (
         NONE
         if sums.inexact_calls and not sums.total_tokens
-        else tokens(sums.total_tokens) + INEXACT * bool(sums.inexact_calls)
+        else tokens(sums.total_tokens) + TOO_LOW * bool(sums.inexact_calls)
     )
 
 

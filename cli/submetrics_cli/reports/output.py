@@ -4,7 +4,7 @@ import csv
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import click
 import msgspec
@@ -13,21 +13,21 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from submetrics_ledger.calls import Call
-from submetrics_ledger.summary import sums_of
+from submetrics_ledger.index.query import Query
+from submetrics_ledger.summary import Sums
 
 from ..terminal import console, printable
 from .notes import notes_on
 from .selection import Selection
 
 Row = dict[str, Any]
-T = TypeVar("T")
 TABLE_ROWS = 20
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Report(NamedTuple):
-    calls: Sequence[Call]  # all that the total covers, though a limit may show fewer
+    query: Query  # all that the total covers, though a limit may show fewer
+    total: Sums
     columns: Sequence[str]
     rows: Iterable[Row]
     draw: Callable[[], Iterable[RenderableType]]
@@ -35,35 +35,32 @@ class Report(NamedTuple):
 
 
 def show(report: Report, selection: Selection, form: str) -> None:
-    if not report.calls:
+    if not report.total.calls:
         click.echo(selection.why_empty, err=form != "table")
     if form == "json":
-        extras = report.extras()
-        total = extras.pop("total", None) or sums_of(report.calls)
         document = {
-            **extras,
+            **report.extras(),
             "rows": list(report.rows),
-            "total": total,
-            "skipped_lines": selection.ledger.skipped.count,
+            "total": report.total,
+            "skipped_lines": selection.skipped.count,
         }
         click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
     elif form == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(report.columns)
         writer.writerows([_inert(row[column]) for column in report.columns] for row in report.rows)
-    elif report.calls:
+    elif report.total.calls:
         terminal = console()
         for piece in report.draw():
             terminal.print(piece)
             terminal.print()
-        for note in notes_on(report.calls):
+        for note in notes_on(report.query, report.total):
             terminal.print(printable(note), style="dim")
 
 
-def limited(rows: Sequence[T], limit: int | None, form: str) -> Sequence[T]:
-    if limit is None and form == "table":
-        limit = TABLE_ROWS
-    return rows[: limit or None]
+def most_rows(limit: int | None, form: str, in_a_table: int = TABLE_ROWS) -> int | None:
+    """None for all."""
+    return (in_a_table if limit is None and form == "table" else limit) or None
 
 
 def table(*headers: str, hidden: int = 0) -> Table:

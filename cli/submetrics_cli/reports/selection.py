@@ -3,19 +3,23 @@
 import atexit
 import gc
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import click
 
-from submetrics_client.places import Places
+from submetrics_client.log.places import Places
 from submetrics_ledger import config, folders
-from submetrics_ledger.calls import Call, Ledger
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
+from submetrics_ledger.index import store
+from submetrics_ledger.index.query import Query, all_calls
 from submetrics_ledger.prices import Prices
+from submetrics_ledger.scan import Skipped, skipped_in
 
-from ..terminal import counted, printable
+from ..terminal import counted, printable, progress
 
+WORTH_A_BAR_BYTES = 10_000_000
 NEXT_STEP = (
     "`submetrics backfill` logs the last 30 days, `submetrics doctor` checks the set-up, "
     "and `submetrics demo` shows made-up work."
@@ -24,38 +28,45 @@ NEXT_STEP = (
 
 @dataclass
 class Selection:
-    ledger: Ledger
-    calls: list[Call]
-    prices: Prices
+    logged: Query  # every call
+    chosen: Query  # those that the filters pick
+    logs: list[str]
+    skipped: Skipped
 
     @property
     def why_empty(self) -> str:
-        if self.ledger.calls:
-            return f"None of the {counted(len(self.ledger.calls), 'logged call')} matches the filters."
+        if count := self.logged.count():
+            return f"None of the {counted(count, 'logged call')} matches the filters."
         return f"No calls are logged yet. {NEXT_STEP}"
 
 
-def select(named: list[str], filters: Filters, settings: config.Config | None = None) -> Selection:
-    """Read the logs, and name on standard error what could not be read."""
+def select(named: list[str], filters: Filters) -> Selection:
+    """Bring the logs' index up to date, and name on standard error what could not be read."""
     # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
     gc.disable()
     atexit.register(gc.freeze)
-    prices = Prices(settings or config.load())
-    logs = _logs(named)
+    prices, logs = Prices(config.load()), _logs(named)
+    index = store.opened(
+        logs, prices, named, lambda size: progress("Indexing", size) if size > WORTH_A_BAR_BYTES else nullcontext(id)
+    )
+    table = click.get_current_context().with_resource(index)
     found_in_folders = set(logs) - set(named) if named else set()
-    ledger = Ledger(logs, prices, optional=found_in_folders)
-    _warn_of_doubts(ledger)
-    return Selection(ledger, filters.apply(ledger.calls), prices)
+    skipped = skipped_in(table.logs.scans(), optional=found_in_folders)
+    logged = all_calls(table)
+    selection = Selection(logged, logged.filtered(filters), logs, skipped)
+    _warn_of_doubts(selection)
+    return selection
 
 
-def _warn_of_doubts(ledger: Ledger) -> None:
-    if (skipped := ledger.skipped).count:
+def _warn_of_doubts(selection: Selection) -> None:
+    if (skipped := selection.skipped).count:
         more = [f"and {skipped.unnamed:,} more"] if skipped.unnamed else []
         _warn(f"Skipped {counted(skipped.count, 'damaged line')}:", *skipped.named, *more)
-    if ledger.split_logs:
-        advice = "Some calls may count too little. Join with `cat` the log that these were split from:"
-        _warn(advice, *sorted(ledger.split_logs)[:5])
-    if len(ledger.sources) > 1 and (doubled := ledger.doubled_sessions()):
+    if len(selection.logs) < 2:
+        return
+    if split := selection.logged.split_logs():
+        _warn("Some calls may count too little. Join with `cat` the log that these were split from:", *split[:5])
+    if doubled := selection.logged.doubled_sessions():
         _warn(
             f"{counted(len(doubled), 'session')} may count twice, by the shell plugin's lines in one log and ours in "
             "another. Read the old log with --until and the corrected one with --since, one at a time."

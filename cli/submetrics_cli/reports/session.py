@@ -7,8 +7,9 @@ from rich.text import Text
 
 from submetrics_client.clock import stamp
 from submetrics_ledger.calls import Call
-from submetrics_ledger.details import Details, details_of
 from submetrics_ledger.errors import UserError
+from submetrics_ledger.index.query import Query
+from submetrics_ledger.sessions import session_sums
 from submetrics_ledger.summary import Sums, sums_of
 from submetrics_ledger.tree import Node, tree_of
 
@@ -16,19 +17,20 @@ from ..terminal import counted, printable
 from . import cells, log
 from .output import Report, Row, table
 from .selection import Selection
-from .sessions import session_of
 
 COLUMNS = (*log.COLUMNS, "started", "depth", "rolled_up_cost_usd")
 TIMELINE_CELLS = 16
 
 
 def report(selection: Selection, wanted: str) -> Report:
-    key = _find(wanted, selection.calls) if selection.calls else None
-    calls = [call for call in selection.calls if call.session == key]
-    nodes = tree_of(sorted(details_of(selection.ledger, calls), key=lambda each: each.started))
+    keys = selection.chosen.sessions()
+    key = _find(wanted, keys, selection.chosen) if keys else None
+    query = selection.chosen.of_session(key)
+    calls = list(query.calls())
+    nodes = tree_of(sorted(calls, key=lambda call: call.started))
 
     def draw() -> Iterator[RenderableType]:
-        project, started, ended, total = session_of(selection, key, calls)
+        project, started, ended, total = session_sums(calls)
         facts = f"{cells.moment(started)}, {counted(total.calls, 'call')}, {cells.cost(total)}"
         yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}"), f"\n{facts}")
         drawn = table(
@@ -40,22 +42,22 @@ def report(selection: Selection, wanted: str) -> Report:
             "|0" + cells.duration(ended - started).rjust(TIMELINE_CELLS - 1),
         )
         for node in nodes:
-            each = node.member
+            call = node.member
             names = (
-                cells.task(each.description, each.call.status, cells.indent(node.depth)),
-                cells.name(each.call.skill, cells.NONE),
+                cells.task(call.description, call.status, cells.indent(node.depth)),
+                cells.name(call.skill, cells.NONE),
             )
-            costs = cells.cost(sums_of([each.call])), cells.cost(_rolled_up(node))
-            drawn.add_row(*names, *costs, cells.duration(each.seconds), _timeline(each, started, ended))
+            costs = str(call.spent), cells.cost(_rolled_up(node))
+            drawn.add_row(*names, *costs, cells.duration(call.duration_ms / 1000), _timeline(call, started, ended))
         yield drawn
 
-    return Report(calls, COLUMNS, map(_row, nodes), draw, lambda: {"session": key})
+    return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key})
 
 
-def _find(wanted: str, calls: list[Call]) -> str | None:
+def _find(wanted: str, keys: list[str | None], query: Query) -> str | None:
     if wanted == "last":
-        return max(reversed(calls), key=lambda call: call.ended).session
-    matches = sorted({call.session for call in calls if call.session and call.session.startswith(wanted)})
+        return next(query.calls("time", 1)).session
+    matches = sorted(key for key in keys if key and key.startswith(wanted))
     if not matches:
         raise UserError(f"no session starts with {wanted!r}. `submetrics sessions` lists them.")
     if len(matches) > 1 and wanted not in matches:
@@ -63,21 +65,21 @@ def _find(wanted: str, calls: list[Call]) -> str | None:
     return matches[0]
 
 
-def _rolled_up(node: Node[Details]) -> Sums:
-    return sums_of([each.call for each in node.family])
+def _rolled_up(node: Node[Call]) -> Sums:
+    return sums_of(node.family)
 
 
-def _row(node: Node[Details]) -> Row:
+def _row(node: Node[Call]) -> Row:
     place = {"started": stamp(node.member.started), "depth": node.depth}
     return {**log.row_of(node.member), **place, "rolled_up_cost_usd": _rolled_up(node).cost_usd}
 
 
-def _timeline(details: Details, started: float, ended: float) -> Text:
+def _timeline(call: Call, started: float, ended: float) -> Text:
     def cell(when: float) -> int:
         return round((when - started) / (ended - started or 1) * TIMELINE_CELLS)
 
     busy: set[int] = set()
-    for start, end in details.spans:
+    for start, end in call.spans:
         first = min(cell(start), TIMELINE_CELLS - 1)
         busy.update(range(first, max(cell(end), first + 1)))
     return Text.assemble(*(("━", "cyan") if index in busy else ("·", "dim") for index in range(TIMELINE_CELLS)))

@@ -7,13 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from submetrics_client.clock import stamp
-from submetrics_ledger.details import details_of
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.versions import MIN_RUNS, Run, Version, costs_of, median, runs_of, versions_of
 
 from ..terminal import counted, printable
 from . import cells, log
-from .output import Report, Row, limited, table
+from .output import Report, Row, most_rows, table
 from .selection import Selection
 
 OF_SUMS = ("calls", "total_tokens", "cost_usd", "unpriced_tokens", "inexact_calls", "failures", "interrupted")
@@ -23,15 +22,13 @@ TABLE_CALLS = 10
 
 
 def report(selection: Selection, limit: int | None, form: str) -> Report:
-    calls = selection.calls
-    members = sorted(details_of(selection.ledger, calls), key=lambda each: -each.call.ended)
-    shown = limited(members, TABLE_CALLS if limit is None and form == "table" else limit, form)
-    runs = runs_of(members)
+    calls = sorted(selection.chosen.calls(), key=lambda call: -call.ended)
+    shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
+    runs = runs_of(calls)
     versions = versions_of(runs)
     costs = costs_of(runs)
 
     def draw() -> Iterator[RenderableType]:
-        total = sums_of(calls)
         facts = f": {counted(len(calls), 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
         if costs:
             usual, dearest = (cells.typical(amount, total) for amount in (median(costs), costs[-1]))
@@ -40,13 +37,13 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
         yield _table_of(versions)
         if remarks := " ".join(_remarks(versions, len(runs) - len(costs))):
             yield remarks
-        yield log.table_of(shown, len(members) - len(shown))
+        yield log.table_of(shown, len(calls))
 
     def extras() -> Row:
         listed = {"runs": [_run_row(run) for run in runs], "calls": [log.row_of(each) for each in shown]}
         return {"skill": calls[0].skill if calls else None, "median_run_cost_usd": median(costs), **listed}
 
-    return Report(calls, COLUMNS, map(_version_row, versions), draw, extras)
+    return Report(selection.chosen, total, COLUMNS, map(_version_row, versions), draw, extras)
 
 
 def _table_of(versions: list[Version]) -> Table:
@@ -90,6 +87,6 @@ def _version_row(version: Version) -> Row:
 
 def _run_row(run: Run) -> Row:
     first = run.members[0]
-    names = {"session": first.call.session, "prompt_id": first.prompt_id, "version": run.version}
+    names = {"session": first.session, "prompt_id": first.prompt_id, "version": run.version}
     times = {"started": stamp(run.started), "duration_ms": round(run.seconds * 1000)}
     return {**names, **times, **{name: getattr(run.sums, name) for name in OF_SUMS}}

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 from rich.table import Table
 
-from submetrics_ledger.summary import Sums, summarise
+from submetrics_ledger.summary import Sums, summary_of
 
 from . import cells
-from .output import Report, limited, table
+from .output import Report, most_rows, table
 from .selection import Selection
 
 
 def report(selection: Selection, by: str, limit: int | None, form: str) -> Report:
-    every, total = summarise(selection.calls, by)
-    rows = limited(every[::-1], limit, form)[::-1] if by == "day" else limited(every, limit, form)
+    every, total = summary_of(selection.chosen.tallies(by), by)
+    most = most_rows(limit, form) or len(every)
+    rows = every[-most:] if by == "day" else every[:most]
 
     def draw() -> Iterator[Table]:
         names = {row.key: row.key[:8] if row.key and by == "session" else row.key for row in rows}
@@ -33,4 +34,4 @@ def report(selection: Selection, by: str, limit: int | None, form: str) -> Repor
             counts.add_row(label, cells.total_tokens(row), *split, cells.percent(row.cache_hit_rate), style=style)
         yield from (costs, counts)
 
-    return Report(selection.calls, Sums.__struct_fields__, map(asdict, rows), draw, lambda: {"by": by, "total": total})
+    return Report(selection.chosen, total, Sums.__struct_fields__, map(asdict, rows), draw, lambda: {"by": by})

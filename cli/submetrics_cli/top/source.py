@@ -2,8 +2,8 @@
 
 import msgspec
 
-from submetrics_client import connection
-from submetrics_client.places import Places
+from submetrics_client.hook import connection
+from submetrics_client.log.places import Places
 from submetrics_daemon.live import Picture
 from submetrics_ledger.errors import UserError
 

@@ -11,11 +11,12 @@ from rich.text import Text
 
 from submetrics_daemon.live import LiveCall, LiveSession, Picture, Spending
 from submetrics_ledger.config import Budget
+from submetrics_ledger.cost import TOO_LOW, UNPRICED, Cost
 from submetrics_ledger.filters import project_name
 from submetrics_ledger.tree import Node, tree_of
 
 from ..reports import cells
-from ..reports.notes import INEXACT, LIST_PRICES, UNPRICED
+from ..reports.notes import LIST_PRICES
 from ..terminal import printable
 
 OF_CALL = ("agent_id", "parent_agent_id", "skill", "model", "description", "status", *Spending.__struct_fields__)
@@ -68,13 +69,11 @@ def _share(needs: list[int], room: float) -> list[int]:
 
 def _heading(session: LiveSession, budget: Budget) -> Text:
     cost, calls = cells.cost(session), f"{len(session.subagents):,}"
-    is_past = False
+    is_past = budget.is_spent_by(session.cost_usd) or budget.is_used_up_by(len(session.subagents))
     if budget.session_usd is not None:
         cost += f" of {cells.dollars(budget.session_usd)}"
-        is_past = (session.cost_usd or 0) >= budget.session_usd
     if budget.session_calls is not None:
         calls += f" of {budget.session_calls:,}"
-        is_past = is_past or len(session.subagents) >= budget.session_calls
     project = project_name(session.project or "")
     name = f"{session.session[:8]} {project if len(project) <= 16 else project[:15] + '…'}"
     facts = f"{cost}, {cells.dollars(session.usd_per_minute)}/min, {session.running:,} running, {calls} in all"
@@ -86,7 +85,7 @@ def _calls(session: LiveSession, room: int) -> list[RenderableType]:
 
     def urgency(node: Node[LiveCall]) -> tuple[bool, float, int]:
         if any(call.status == "running" for call in node.family):  # a parent never ranks below its child
-            return True, sum(call.cost_usd or 0 for call in node.family), -node.depth
+            return True, Cost.sum(map(Cost.of, node.family)).dollars, -node.depth
         return False, max(call.started or 0 for call in node.family), -node.depth
 
     nodes = _tree(session)
@@ -120,9 +119,10 @@ def _table(*, has_header: bool) -> Table:
 
 def _notes(sessions: list[LiveSession]) -> list[str]:
     notes = []
-    if any(each.inexact_calls for each in sessions):
-        notes.append(f"{INEXACT} Too low: a count is a lower bound, or missing.")
-    if unpriced := sum(each.unpriced_tokens for each in sessions):
+    total = Cost.sum(map(Cost.of, sessions))
+    if total.inexact_calls:
+        notes.append(f"{TOO_LOW} Too low: a count is a lower bound, or missing.")
+    if unpriced := total.unpriced_tokens:
         notes.append(f"{UNPRICED} Leaves out {cells.tokens(unpriced)} unpriced tokens. `submetrics doctor` says more.")
     return [*notes, LIST_PRICES]
 

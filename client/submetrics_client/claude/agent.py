@@ -1,35 +1,99 @@
-"""One subagent's files: its transcript, and the meta file beside it."""
+"""One subagent: its meta file, and the totals of its transcript as far as that has been read."""
 
 from __future__ import annotations
 
 import time
 
 from .. import files, values
-from .transcript import Transcript
+from .reader import Reader
+from .rows import Rows
+from .steps import Request
+from .totals import Totals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..values import Json
+    from ..values import Json, Parser
 
 FLUSH_WAIT_S = 0.6  # Claude Code writes rows a little after the event that they belong to
 POLL_S = 0.02
 
 
 class Agent:
-    def __init__(self, agent_id: str, path: str | None) -> None:
+    def __init__(self, agent_id: str, path: str | None, parse: Parser = values.parse) -> None:
         """`path` is the transcript's. Either file may be missing."""
         self.id = agent_id
         self.path = path or ""
         self.meta_path = self.path and self.path.removesuffix(".jsonl") + ".meta.json"
-        self.meta = values.parse(files.read(self.meta_path))
-        self.transcript = Transcript(path, self._forked_by)
+        self.meta: Json = {}
+        self.reader = Reader(Rows(path), parse)
+        self.totals = Totals()
+        self.has_beginning = False  # whether the row that opens the call is here
 
     def read_meta(self) -> None:
-        """For a subagent that is followed as it runs. A file that is half written changes nothing."""
+        """A file that is half written changes nothing."""
         forked_by = self._forked_by
         self.meta = values.parse(files.read(self.meta_path)) or self.meta
         if self._forked_by != forked_by:
-            self.transcript = Transcript(self.path, self._forked_by)
+            self.reader, self.totals = Reader(Rows(self.path), self.reader.parse, self._forked_by), Totals()
+
+    def read(self, *, opening_only: bool = False) -> None:
+        """Take in what the transcript has gained. The first response is enough to know the prompt and the skill."""
+        for step in self.reader:
+            if isinstance(step, Request) and step.is_inherited:  # it and all before it are the parent's
+                self.totals, self.has_beginning = Totals(), True
+                continue
+            self.totals.add(step)
+            if opening_only and self.totals.requests and (self.has_beginning or not self._forked_by):
+                break
+        self.totals.settle()
+        self.has_beginning |= bool(self.totals.first_row) and not self.totals.first_row.get("parentUuid")
+
+    def read_to_ending(self, until: float, last_request_tokens: int | None = None) -> None:
+        """Read the transcript, waiting for its last rows until that time of day at the latest.
+
+        A call that ran out of turns has no ending, so the size of its last request stands in for one.
+        """
+        until = min(until, time.time() + FLUSH_WAIT_S)
+        while True:
+            self.read()
+            if self.may_have_ended:  # if more of that response is coming, it comes at once
+                until = min(until, files.stat(self.path).changed + FLUSH_WAIT_S)
+            if self.ending or self.totals.context_tokens == last_request_tokens or not self.path:
+                return
+            if time.time() >= until:
+                return
+            time.sleep(POLL_S)
+
+    @property
+    def size(self) -> int:
+        return self.reader.rows.size
+
+    @property
+    def ending(self) -> str | None:
+        """The status, when the last message is one that ends a call."""
+        return self.totals.last.ending if self.totals.last else None
+
+    @property
+    def may_have_ended(self) -> bool:
+        """Whether the last message is an answer that gives no stop reason."""
+        last = self.totals.last
+        return isinstance(last, Request) and last.is_placeholder and not last.tool_uses
+
+    @property
+    def is_short(self) -> bool:
+        """Whether more was billed than the rows show."""
+        is_torn = b'"assistant"' in self.reader.rows.unfinished
+        return bool(self.totals.placeholders or self.reader.unread or is_torn or self.is_unrecognised)
+
+    @property
+    def is_unrecognised(self) -> bool:
+        """Whether it has content but no usage that we can read: the sign of a new format."""
+        has_no_messages = self.size and self.totals.time.started is None
+        return not self.totals.requests and bool(self.reader.unread or self.reader.has_foreign_usage or has_no_messages)
+
+    @property
+    def cwd(self) -> str | None:
+        return values.text(self.totals.first_row.get("cwd"))
 
     @property
     def _forked_by(self) -> str | None:
@@ -68,18 +132,3 @@ class Agent:
         """Whether a `PostToolUse` with its totals may follow. Old releases do not say."""
         shape = self.meta.get("requestShape")
         return shape is None or (shape == "foreground" and self.tool_use_id is not None)
-
-    def read_to_ending(self, until: float, last_request_tokens: int | None = None) -> None:
-        """Read the transcript, waiting for its last rows until that time of day at the latest.
-
-        A call that ran out of turns has no ending, so the size of its last request stands in for one.
-        """
-        until = min(until, time.time() + FLUSH_WAIT_S)
-        while True:
-            self.transcript.read()
-            if self.transcript.may_have_ended:  # if more of that response is coming, it comes at once
-                until = min(until, files.stat(self.path)[1] + FLUSH_WAIT_S)
-            is_whole = self.transcript.ending or self.transcript.context_tokens == last_request_tokens
-            if is_whole or not self.path or time.time() >= until:
-                return
-            time.sleep(POLL_S)

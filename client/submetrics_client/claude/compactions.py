@@ -8,17 +8,17 @@ from .rows import Rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..usage import Share
+    from ..values import Json
 
 
 class Compactions:
     def __init__(self, path: str | None) -> None:
         self._rows = Rows(path)
-        self._shares: dict[str | None, list[Share]] = {}
+        self._usage: dict[str | None, list[Json]] = {}
         self._senders: dict[str | None, tuple[str | None, object]] = {}  # row uuid: agent and model
 
-    def of(self, agent_id: str) -> list[Share]:
-        return self._shares.get(agent_id, [])
+    def of(self, agent_id: str) -> list[Json]:
+        return self._usage.get(agent_id, [])
 
     def read(self) -> None:
         for raw in self._rows:
@@ -27,8 +27,8 @@ class Compactions:
             sent, came = values.mapping(call.get("sent")), values.mapping(call.get("came"))
             runs = values.mappings(values.mapping(sent.get("from")).get("runs"))
             # The reply names no agent: its chain of parents leads back to the request that does.
-            sender = self._senders.get(values.text(row.get("parentUuid")) or "", (None, None))
+            agent_id, model = self._senders.get(values.text(row.get("parentUuid")) or "", (None, None))
             if sent:
-                sender = (values.text(runs[0].get("agentId")) if runs else None, sent.get("model"))
-            self._senders[values.text(row.get("uuid"))] = sender
-            self._shares.setdefault(sender[0], []).extend(messages.shares_of(came.get("usage"), sender[1]))
+                agent_id, model = values.text(runs[0].get("agentId")) if runs else None, sent.get("model")
+            self._senders[values.text(row.get("uuid"))] = agent_id, model
+            self._usage.setdefault(agent_id, []).extend(messages.usage_of(came.get("usage"), model))

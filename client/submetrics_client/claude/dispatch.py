@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import values
-from .event import AGENT_TOOLS
+from .messages import AGENT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ def answer_to(reply: Json) -> Json | None:
 
 
 def _is_forked(event: Event) -> bool:
-    from ..project import project_of
     from . import skills
+    from .project import project_of
 
     name = values.text(event.tool_input.get("skill")) or ""
     return skills.is_forked(name.lstrip("/"), [event.cwd, project_of(event.cwd)] if event.cwd else [])

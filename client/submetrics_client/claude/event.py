@@ -8,7 +8,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json
 
-AGENT_TOOLS = ("Agent", "Task")
+KINDS_OF_EVENT = {
+    "SessionStart": "session starts",
+    "PreToolUse": "tool starts",
+    "SubagentStop": "subagent ends",
+    "PostToolUse": "subagent ends",
+    "PostToolUseFailure": "subagent ends",
+    "Stop": "turn ends",
+    "SessionEnd": "session ends",
+}
+PATIENCE_S = 2.0  # for the daemon, the lock and a sweep together
+SESSION_END_PATIENCE_S = 1.0  # Claude Code kills that hook after 1.5 s
 
 
 class Event:
@@ -22,7 +32,17 @@ class Event:
         self.transcript_path = self._text(fields, "transcript_path")
         self.cwd = self._text(fields, "cwd")
         self.prompt_id = self._text(fields, "prompt_id")
-        self.cause = self._text(fields, "source") or self._text(fields, "reason")  # of a session's start or end
+
+        self.kind = KINDS_OF_EVENT.get(self.name or "")
+        if not self.kind and not self.faults:
+            self.faults.append(f"unknown event: {self.name}")
+        self.patience_s = SESSION_END_PATIENCE_S if self.name == "SessionEnd" else PATIENCE_S
+        cause = self._text(fields, "source") or self._text(fields, "reason")
+        if self.name == "SessionEnd" and cause in ("clear", "resume"):  # the process goes on, and so may its subagents
+            self.kind = "session is left"
+        self.opens_session = cause != "compact"  # a compaction fires SessionStart too
+        self.is_new_session = cause in ("startup", "clear", "fork")
+
         # In a tool's event these name the subagent that called the tool.
         self.agent_id = self._text(fields, "agent_id")
         self.agent_type = self._text(fields, "agent_type")

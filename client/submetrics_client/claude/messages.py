@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from .. import values
-from ..usage import BAND
+from ..log.usage import PROMPT_STEP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..usage import Share
     from ..values import Json
 
 SKILL_OPENING = "Base directory for this skill: "
-TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-LIFETIME_FIELDS = ("ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+AGENT_TOOLS = ("Agent", "Task")
 
 
 def text_of(content: object) -> str:
@@ -22,9 +20,16 @@ def text_of(content: object) -> str:
     return "\n".join(block["text"] for block in values.mappings(content) if isinstance(block.get("text"), str))
 
 
-def blocks(row: Json, kind: str) -> list[Json]:
-    content = values.mapping(row.get("message")).get("content")
-    return [block for block in values.mappings(content) if block.get("type") == kind]
+def blocks(message: Json, kind: str) -> list[Json]:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if isinstance(block, dict) and block.get("type") == kind]
+
+
+def tagged(words: str, tag: str) -> str:
+    """What stands after `<tag>`."""
+    return words.partition(f"<{tag}>")[2].partition("<")[0][:100]
 
 
 def loaded_skill(words: str) -> str | None:
@@ -43,26 +48,36 @@ def short_name(model: str | None) -> str | None:
     return next((word for word in model.partition("claude-")[2].split("-") if word.isalpha()), model)
 
 
-def shares_of(usage: object, model: object) -> list[Share]:
-    """One request's usage, then that of any advisor it consulted. Empty when we recognise none."""
+def usage_of(usage: object, model: object) -> list[Json]:
+    """The entries for one request: its own, then that of any advisor it consulted. Empty when we recognise none."""
     usage = values.mapping(usage)
     if values.number(usage.get("input_tokens")) is None and values.number(usage.get("output_tokens")) is None:
         return []
-    shares = [_share(usage, model, requests=1)]
+    entries = [_entry(usage, model, requests=1)]
     for iteration in values.mappings(usage.get("iterations")):
         if iteration.get("type") == "advisor_message":  # the other kinds are in the totals already
             extra = {"inference_geo": usage.get("inference_geo"), **iteration}
-            shares.append(_share(extra, iteration.get("model"), requests=0))
-    return shares
+            entries.append(_entry(extra, iteration.get("model"), requests=0))
+    return entries
 
 
-def _share(usage: Json, model: object, requests: int) -> Share:
-    lifetimes = values.mapping(usage.get("cache_creation"))
-    tools = values.mapping(usage.get("server_tool_use"))
-    given = (*map(usage.get, TOKEN_FIELDS), *map(lifetimes.get, LIFETIME_FIELDS), tools.get("web_search_requests"))
-    fresh, output, read, written, minutes, hour, searches = [(n and values.number(n)) or 0 for n in given]
-    written = written or minutes + hour
-    prompt_over = max(0, fresh + read + written - 1) // BAND * BAND
-    speed, region = values.text(usage.get("speed")) or "standard", values.text(usage.get("inference_geo"))
-    counts = (fresh, output, read, written, min(hour, written), searches, requests)
-    return (values.text(model), speed, region, prompt_over), counts
+def _entry(usage: Json, model: object, requests: int) -> Json:
+    lifetimes, count = values.mapping(usage.get("cache_creation")), values.count
+    fresh, read = count(usage.get("input_tokens")), count(usage.get("cache_read_input_tokens"))
+    hour = count(lifetimes.get("ephemeral_1h_input_tokens"))
+    written = (
+        count(usage.get("cache_creation_input_tokens")) or count(lifetimes.get("ephemeral_5m_input_tokens")) + hour
+    )
+    return {
+        "model": values.text(model),
+        "speed": values.text(usage.get("speed")) or "standard",
+        "region": values.text(usage.get("inference_geo")),
+        "prompt_over": max(0, fresh + read + written - 1) // PROMPT_STEP * PROMPT_STEP,
+        "input_tokens": fresh,
+        "output_tokens": count(usage.get("output_tokens")),
+        "cache_read_tokens": read,
+        "cache_write_tokens": written,
+        "cache_write_1h_tokens": min(hour, written),
+        "web_searches": count(values.mapping(usage.get("server_tool_use")).get("web_search_requests")),
+        "requests": requests,
+    }

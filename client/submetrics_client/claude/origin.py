@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from .. import values
+from .project import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from .agent import Agent
     from .conversation import Conversation
     from .event import Event
@@ -15,54 +18,65 @@ AGENT_WORKTREES = "/.claude/worktrees/agent-"
 
 
 class Origin:
-    def __init__(self, session: Session, agent: Agent, event: Event | None = None) -> None:
-        """`event` must be about this subagent. It fills in what the files do not say."""
-        conversation = session.conversation()
-        caller = event.agent_id if event and event.tool_name else None
-        self.parent_id = agent.parent_id or caller
-        ancestors = _ancestors(session, agent.id, self.parent_id)
-        root = ancestors[-1] if ancestors else agent
-        launch = conversation.launches.get(root.workflow_id or root.id, {})
-        dispatch = conversation.dispatches.get(root.tool_use_id or launch.get("tool_use", ""), {})
+    parent_id: str | None
+    tag: str | None
+    description: str | None
+    model: str | None  # the one that was asked for
+    subagent_type: str | None
+    cwd: str | None
+    project: str | None
+    prompt_id: str | None
+    skill: str | None
+    attributed_by: str | None
+    skill_version: str | None = None
+    is_late: bool  # worked out from the files alone, some time after the call
 
-        asked = {**({} if ancestors else dispatch), **agent.asked, **(event.asked if event else {})}
-        self.tag, self.description = split_tag(values.text(asked.get("description")))
-        self.model = values.text(asked.get("model"))
-        self.subagent_type = values.text(asked.get("subagent_type"))
-        if event and not caller:
-            self.subagent_type = self.subagent_type or event.agent_type
 
-        cwd = agent.transcript.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
-        if cwd and (AGENT_WORKTREES in cwd or any(each.is_isolated for each in (agent, *ancestors))):
-            cwd = (dispatch.get("cwd") or root.transcript.cwd or cwd).partition(AGENT_WORKTREES)[0]
-        self.cwd: str | None = cwd
+def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Origin:
+    """`event` must be about this subagent. It fills in what the files do not say."""
+    origin, conversation = Origin(), session.conversation()
+    origin.is_late = event is None
+    caller = event.agent_id if event and event.tool_name else None
+    origin.parent_id = agent.parent_id or caller
+    ancestors = _ancestors(session, agent.id, origin.parent_id)
+    lineage = [agent, *ancestors]
+    root = lineage[-1]
+    launch = conversation.launches.get(root.workflow_id or root.id, {})
+    dispatch = conversation.dispatches.get(root.tool_use_id or launch.get("tool_use", ""), {})
 
-        # A row carries the prompt that is current as it is written, so only the root's first is sure.
-        prompt = launch.get("prompt") or root.transcript.prompt_id or (event.prompt_id if event else None)
-        self.prompt_id, run_skill = _run(session, conversation, prompt)
-        skills = (*(each.transcript.skill for each in (agent, *ancestors)), dispatch.get("skill"), launch.get("skill"))
-        active = next(filter(None, skills), run_skill)
-        inherited = (split_tag(values.text(each.meta.get("description")))[0] for each in ancestors)
-        self.skill, self.attributed_by = _attribute(self.tag, next(filter(None, inherited), None), active)
+    asked = {**({} if ancestors else dispatch), **agent.asked, **(event.asked if event else {})}
+    origin.tag, origin.description = split_tag(values.text(asked.get("description")))
+    origin.model = values.text(asked.get("model"))
+    origin.subagent_type = values.text(asked.get("subagent_type")) or (
+        event.agent_type if event and not caller else None
+    )
 
-        loaded = conversation.skill_folders
-        own = [folder for each in (agent, *ancestors) for folder in each.transcript.skill_folders]
-        self._loaded = [
-            own,
-            loaded.get(prompt or "", []),
-            loaded.get(self.prompt_id or "", []),
-            *reversed(loaded.values()),
-        ]
-        self._began = conversation.began.get(self.prompt_id or "") or root.transcript.started
-        self._is_late = event is None
+    cwd = agent.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
+    if cwd and (AGENT_WORKTREES in cwd or any(each.is_isolated for each in lineage)):
+        cwd = (dispatch.get("cwd") or root.cwd or cwd).partition(AGENT_WORKTREES)[0]
+    origin.cwd, origin.project = cwd, cwd and values.text(project_of(cwd))
 
-    def skill_version(self, project: str | None) -> str | None:
-        if not self.skill or self._began is None:
-            return None
+    # A row carries the prompt that is current as it is written, so only the root's first is sure.
+    prompt = launch.get("prompt") or root.totals.prompt_id or (event.prompt_id if event else None)
+    origin.prompt_id, run_skill = _run(session, conversation, prompt)
+    candidates = (*(each.totals.skill for each in lineage), dispatch.get("skill"), launch.get("skill"), run_skill)
+    inherited = (split_tag(values.text(each.meta.get("description")))[0] for each in ancestors)
+    origin.skill, origin.attributed_by = _attribute(origin.tag, _first(inherited), _first(candidates))
+
+    began = conversation.began.get(origin.prompt_id or "") or root.totals.time.started
+    if origin.skill and began is not None:
         from . import skills
 
-        folder = skills.folder_of(self.skill, self._loaded, list(filter(None, (self.cwd, project))))
-        return folder and skills.version_of(folder, self._began, is_late=self._is_late)
+        loaded = conversation.skill_folders
+        own = [folder for each in lineage for folder in each.totals.skill_folders]
+        groups = [own, loaded.get(prompt or "", []), loaded.get(origin.prompt_id or "", []), *reversed(loaded.values())]
+        folder = skills.folder_of(origin.skill, groups, list(filter(None, (origin.cwd, origin.project))))
+        origin.skill_version = folder and skills.version_of(folder, began, is_late=origin.is_late)
+    return origin
+
+
+def _first(names: Iterable[str | None]) -> str | None:
+    return next(filter(None, names), None)
 
 
 def split_tag(description: str | None) -> tuple[str | None, str | None]:
@@ -94,7 +108,7 @@ def _run(session: Session, conversation: Conversation, prompt: str | None) -> tu
         earlier, its_skill = launch.get("prompt"), launch.get("skill")
         if not earlier:
             root = (_ancestors(session, task, session.opening(task).parent_id) or [session.opening(task)])[-1]
-            earlier, its_skill = root.transcript.prompt_id, its_skill or root.transcript.skill
+            earlier, its_skill = root.totals.prompt_id, its_skill or root.totals.skill
         prompt, skill = earlier or prompt, skill or its_skill or conversation.last_skills.get(earlier or "")
     return prompt, skill
 

@@ -30,12 +30,12 @@ def join(session: Session, agent: Agent) -> tuple[Session, Agent]:
         return session, agent
 
     if chain[0] != agent.path:
-        session = Session(others[chain[0]], f"{project}/{others[chain[0]]}.jsonl")
+        session = Session(others[chain[0]], f"{project}/{others[chain[0]]}.jsonl", parse=session.parse)
     whole = session.agent(agent.id, chain[0])
     for path in chain[1:]:
-        whole.transcript.read()
-        whole.transcript.go_on_in(path)
-    whole.transcript.read()
+        whole.read()
+        whole.reader.rows.go_on_in(path)
+    whole.read()
     return session, whole
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from .. import files, values
-from ..places import claude_folder
+from .session import claude_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

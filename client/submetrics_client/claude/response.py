@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .. import values
-from ..usage import tokens
+from ..log.usage import tokens
 from . import messages
 
 FIGURE = r"\b(\w+): *(\d{1,15})\b"
@@ -27,13 +27,13 @@ class Response:
             self._read_trailer(words)
             self.is_launch = self.total_tokens is None and words.startswith("Async agent launched")
 
-        shares = messages.shares_of(fields.get("usage"), self.model)[:1]
-        self.shares = shares if shares and tokens(shares[0]) == self.total_tokens else []
+        usage = messages.usage_of(fields.get("usage"), self.model)[:1]
+        self.usage = usage if usage and tokens(usage[0]) == self.total_tokens else []
         self.status = "completed"
         if fields.get("turnLimit"):
             self.status = "interrupted"
         elif not self.total_tokens and words.startswith("API Error"):  # old releases call this completed
-            self.status, self.total_tokens, self.shares = "failed", None, []
+            self.status, self.total_tokens, self.usage = "failed", None, []
 
     def _read_trailer(self, words: str) -> None:
         """The answer may quote a trailer, so only the last one counts."""

@@ -16,6 +16,7 @@ class Rows:
     def __init__(self, path: str | None, position: int = 0) -> None:
         self.path = path
         self.position = position
+        self._earlier_bytes = 0
         self.unfinished = b""  # the start of a row that is half written
 
     def __iter__(self) -> Iterator[bytes]:
@@ -37,10 +38,14 @@ class Rows:
                 if not row.startswith(REQUEST_COPY):
                     yield row
 
+    def go_on_in(self, path: str) -> None:
+        """For a transcript that continues in another file."""
+        self._earlier_bytes, self.path, self.position, self.unfinished = self.size, path, 0, b""
+
     def waiting(self) -> int:
         """How many bytes the file has gained."""
-        return max(0, files.stat(self.path or "")[0] - self.size)
+        return max(0, files.stat(self.path or "").size - self.position - len(self.unfinished))
 
     @property
     def size(self) -> int:
-        return self.position + len(self.unfinished)
+        return self._earlier_bytes + self.position + len(self.unfinished)

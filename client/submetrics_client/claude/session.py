@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 
-from .. import files
-from ..places import claude_folder
+from .. import files, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..usage import Share
+    from ..values import Json, Parser
     from .agent import Agent
     from .compactions import Compactions
     from .conversation import Conversation
@@ -17,16 +16,28 @@ if TYPE_CHECKING:
 HELPERS = ("aprompt_suggestion-", "acompact-", "aside_question-")  # Claude Code's own, not calls
 
 
+def claude_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
 class Session:
     """The readers are imported on first use, because most events find nothing to read."""
 
-    def __init__(self, session_id: str, path: str | None, state: str | None = None, cwd: str | None = None) -> None:
+    def __init__(
+        self,
+        session_id: str,
+        path: str | None,
+        state: str | None = None,
+        cwd: str | None = None,
+        parse: Parser = values.parse,
+    ) -> None:
         """`path` is the main transcript's, and `state` a folder in which to cache what it says."""
         self.id = session_id
         self.path = path
         self.folder = path and os.path.join(path.removesuffix(".jsonl"), "subagents")
         self.cwd = cwd
-        self._state = state
+        self.parse = parse
+        self._cache_path = state and f"{state}/main-transcript"
         self._conversation: Conversation | None = None
         self._compactions: Compactions | None = None
         self._openings: dict[str, Agent] = {}
@@ -51,7 +62,9 @@ class Session:
         if not (path and _has_files(path)) and self.folder and "/" not in agent_id:
             usual = f"{self.folder}/agent-{agent_id}.jsonl"
             path = usual if _has_files(usual) else self.transcripts().get(agent_id, path or usual)
-        return Agent(agent_id, path)
+        agent = Agent(agent_id, path, self.parse)
+        agent.read_meta()
+        return agent
 
     def agent_started_by(self, tool_use_id: str | None) -> Agent | None:
         return self._agent_with("toolUseId", tool_use_id)
@@ -74,13 +87,13 @@ class Session:
         """The latest with this description, among those whose meta file names no tool use."""
         agents = (self.agent(agent_id, path) for agent_id, path in self.transcripts().items() if description)
         matches = (each for each in agents if not each.tool_use_id and each.asked.get("description") == description)
-        return max(matches, key=lambda each: files.stat(each.path)[1], default=None)
+        return max(matches, key=lambda each: files.stat(each.path).changed, default=None)
 
     def opening(self, agent_id: str) -> Agent:
         """A subagent with only the start of its transcript read."""
         if agent_id not in self._openings:
             agent = self.agent(agent_id)
-            agent.transcript.read(opening_only=True)
+            agent.read(opening_only=True)
             self._openings[agent_id] = agent
         return self._openings[agent_id]
 
@@ -91,13 +104,11 @@ class Session:
     def conversation(self) -> Conversation:
         from .conversation import Conversation
 
-        self._conversation = self._conversation or Conversation(
-            self.path, self._state and f"{self._state}/conversation"
-        )
-        self._conversation.read()
+        self._conversation = self._conversation or Conversation.load(self.path, self._cache_path)
+        self._conversation.read(self.parse, self._cache_path)
         return self._conversation
 
-    def compactions(self, agent_id: str) -> list[Share]:
+    def compactions(self, agent_id: str) -> list[Json]:
         path = f"{self.folder}/model-calls/calls.jsonl.record"
         if not self.folder or not os.path.isfile(path):
             return []

@@ -5,21 +5,27 @@ from __future__ import annotations
 import os
 
 from .. import files, values
-from ..places import claude_folder
+from .session import claude_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+
+
+def read_settings() -> Settings:
+    """The user's settings, overridden by those of the project in the current folder."""
+    paths = (f"{claude_folder()}/settings.json", ".claude/settings.json", ".claude/settings.local.json")
+    installed = values.parse(files.read(f"{claude_folder()}/plugins/installed_plugins.json"))
+    return Settings([values.parse(files.read(path)) for path in paths], values.mapping(installed.get("plugins")))
 
 
 class Settings:
-    """The user's settings, overridden by those of the project in the current folder."""
-
-    def __init__(self) -> None:
-        paths = (f"{claude_folder()}/settings.json", ".claude/settings.json", ".claude/settings.local.json")
-        layers = [values.parse(files.read(path)) for path in paths]
+    def __init__(self, layers: list[Json], installed: Json) -> None:
         switches = {name: on for layer in layers for name, on in values.mapping(layer.get("enabledPlugins")).items()}
         self.plugins = [name for name, on in switches.items() if on]
         self.hooks = "".join(values.encode(layer.get("hooks")).decode() for layer in layers)  # as text, to search
         self.are_hooks_off = [layer["disableAllHooks"] for layer in layers if "disableAllHooks" in layer][-1:] == [True]
-        installed = values.parse(files.read(f"{claude_folder()}/plugins/installed_plugins.json"))
-        self._installed = values.mapping(installed.get("plugins"))
+        self._installed = installed
 
     def installed(self, plugin: str, fact: str) -> str | None:
         """A fact such as `version` or `installPath`."""

@@ -6,7 +6,7 @@ import os
 import zlib
 
 from .. import files
-from ..places import claude_folder
+from .session import claude_folder
 
 MAX_ENTRIES = 1000  # the hook must stay quick, so a larger skill gets no version
 MAX_BYTES = 5_000_000
@@ -45,9 +45,9 @@ def version_of(folder: str, run_began: float, *, is_late: bool = False) -> str |
         paths += found
     # By the time of a backfill, `cp -a` or tar may have put other files there, with old times of writing.
     stats = {path: files.stat(path, with_ctime=is_late) for path in (*parents, *paths)}
-    if not paths or sum(stats[path][0] for path in paths) > MAX_BYTES:
+    if not paths or sum(stats[path].size for path in paths) > MAX_BYTES:
         return None
-    if any(changed > run_began for _, changed in stats.values()):
+    if any(stat.changed > run_began for stat in stats.values()):
         return None
     digest = 0
     for path in sorted(paths):
@@ -75,8 +75,8 @@ def _header_says(path: str, key: str, value: str) -> bool:
 
 
 def _plugin_roots(plugin: str) -> list[str]:
-    from .settings import Settings
+    from .settings import read_settings
 
-    settings = Settings()
+    settings = read_settings()
     roots = (settings.installed(name, "installPath") for name in settings.plugins if name.startswith(f"{plugin}@"))
     return list(filter(None, roots))

@@ -6,7 +6,7 @@ import fcntl
 import os
 import time
 
-from . import files, values
+from .. import files, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,21 +17,21 @@ if TYPE_CHECKING:
 BLOCK = 64 * 1024
 
 
-def lock(places: Places, deadline: float) -> BinaryIO:
-    """Take the lock that the shell plugin also takes. Closing the result releases it."""
+def lock(path: str, deadline: float) -> BinaryIO:
+    """Take an flock, as the shell plugin does. Closing the result releases it."""
     pause = 0.001
     while True:
-        file = open(places.lock, "ab", buffering=0, opener=files.open_private)  # noqa: SIM115
+        file = open(path, "ab", buffering=0, opener=files.open_private)  # noqa: SIM115
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # A lock on a file that has since been deleted keeps nobody out.
-            if os.path.samestat(os.fstat(file.fileno()), os.stat(places.lock)):
+            if os.path.samestat(os.fstat(file.fileno()), os.stat(path)):
                 return file
         except (BlockingIOError, FileNotFoundError):
             pass
         file.close()
         if time.monotonic() + pause > deadline:
-            raise TimeoutError(f"another process holds {places.lock}")
+            raise TimeoutError(f"another process holds {path}")
         time.sleep(pause)
         pause = min(pause * 2, 0.03)
 

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import time
 
-from . import files, troubles
-from .checkpoint import Checkpoint
+from .. import files
+from ..log import troubles
+from ..log.checkpoint import Checkpoint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container
 
-    from .claude.agent import Agent
-    from .claude.session import Session
-    from .places import Places
-    from .values import Json
+    from ..claude.session import Session
+    from ..log.places import Places
+    from ..values import Json
 
 BATCH = 50
-SETTLE_S = 0.3  # after this long, a file that was being flushed is whole
 
 
 def sweep(
@@ -48,8 +47,12 @@ def sweep(
         if time.monotonic() > deadline:
             is_clean = False
             break
+        from ..claude.endings import record_if_ended  # most sweeps find nothing to read
+
         try:
-            record = None if agent_id in running else ended_record(session, session.agent(agent_id, path), over_before)
+            record = (
+                None if agent_id in running else record_if_ended(session, session.agent(agent_id, path), over_before)
+            )
         except OSError as error:
             troubles.note(places, f"could not read a transcript: {error}")
             continue
@@ -66,29 +69,4 @@ def sweep(
 
 def unlogged(transcripts: dict[str, str], logged_sizes: dict[str, int]) -> dict[str, str]:
     """The transcripts that are new to the log, or have grown since."""
-    return {agent: path for agent, path in transcripts.items() if files.stat(path)[0] > logged_sizes.get(agent, -1)}
-
-
-def ended_record(session: Session, agent: Agent, over_before: float) -> Json | None:
-    from .record import record_of
-
-    changed = max(files.stat(agent.path)[1], files.stat(agent.meta_path)[1])
-    is_over = (files.stat(agent.path)[1] or changed) < over_before
-    agent.read_to_ending(changed + SETTLE_S if is_over or agent.is_finished else 0)
-    if agent.transcript.size and not (agent.transcript.has_beginning and (agent.transcript.ending or not is_over)):
-        from .claude.pieces import join
-
-        session, agent = join(session, agent)
-    status = status_of(session, agent, is_over=is_over)
-    return record_of(session, agent, status) if status else None
-
-
-def status_of(session: Session, agent: Agent, *, is_over: bool) -> str | None:
-    """How a subagent ended, by what has been read of it. None while it may run."""
-    transcript = agent.transcript
-    if transcript.ending:
-        return transcript.ending
-    if transcript.may_have_ended and (agent.is_finished or session.conversation().has_completed(agent.id)):
-        return "completed"
-    awaits_response = not transcript.size and agent.gets_a_response
-    return "interrupted" if is_over or (agent.is_finished and not awaits_response) else None
+    return {agent: path for agent, path in transcripts.items() if files.stat(path).size > logged_sizes.get(agent, -1)}

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 
-
-def claude_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+from ..claude.session import claude_folder
 
 
 class Places:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import zlib
 
-from . import files, troubles, values
+from .. import files, values
+from . import troubles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..values import Json
     from .places import Places
-    from .values import Json
 
 MAX_TAKEN = 200  # keeps one commit short; the next takes the rest
 

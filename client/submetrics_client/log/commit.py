@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from . import files, logfile, spool, values
+from .. import files, values
+from . import logfile, spool
 from .checkpoint import Checkpoint
 from .parts import next_part
 
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import BinaryIO
 
+    from ..values import Json
     from .places import Places
-    from .values import Json
 
 
 def commit(
@@ -42,7 +43,7 @@ def commit(
     for session in {record["session"] for record in records}:
         checkpoint_of(session).catch_up_with(places.log)  # a rebuild is slow, so do it before locking
 
-    with logfile.lock(places, deadline), logfile.open_for_append(places) as log:
+    with logfile.lock(places.lock, deadline), logfile.open_for_append(places) as log:
         logfile.mend_end(log, places)
         spooled = spool.take(places)
         batch = [*spooled.values(), *records]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import files
+from .. import files
 
 
 def project_of(cwd: str) -> str:

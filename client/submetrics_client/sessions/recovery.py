@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from . import files
+from .. import files
 from .owners import all_owners
 from .sweep import sweep
 
@@ -13,9 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from ..log.places import Places
+    from ..values import Json
     from .owners import Owners
-    from .places import Places
-    from .values import Json
 
 UNOWNED_S = 3600  # how long a checkpoint is kept for a session that no process has claimed
 
@@ -31,7 +31,7 @@ def recover(places: Places, send: Callable[[list[Json]], object], deadline: floa
 
 def close(places: Places, owners: Owners, send: Callable[[list[Json]], object], deadline: float) -> bool:
     """Return whether the session needs no more care. Its state stays until the log has all of it."""
-    if not owners.gone and (owners.live or time.time() - files.stat(owners.folder)[1] < UNOWNED_S):
+    if not owners.gone and (owners.live or time.time() - files.stat(owners.folder).changed < UNOWNED_S):
         return True
     if owners.session and not sweep(places, owners.session, send, deadline, over_before=owners.over_before):
         return False

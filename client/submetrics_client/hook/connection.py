@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from . import values
+from .. import values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .places import Places
-    from .values import Json
+    from ..log.places import Places
+    from ..values import Json
 
 PROTOCOL = 1
 MAX_SOCKET_PATH = 103  # bytes, on macOS; Linux allows four more

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from . import clock, files
+from .. import clock, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MAX_BYTES = 64_000
 def note(places: Places, trouble: str) -> None:
     line = f"{clock.stamp(time.time())} {' '.join(trouble[:500].split())}\n"
     try:
-        if files.stat(places.troubles)[0] > MAX_BYTES:
+        if files.stat(places.troubles).size > MAX_BYTES:
             newer_half = files.read(places.troubles)[-MAX_BYTES // 2 :]
             files.replace(places.troubles, newer_half.partition(b"\n")[2])
         with open(places.troubles, "ab", opener=files.open_private) as file:

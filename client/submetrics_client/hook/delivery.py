@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 
-from . import connection, spool, troubles
+from ..log import spool, troubles
+from . import connection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .places import Places
-    from .values import Json
+    from ..log.places import Places
+    from ..values import Json
 
 ACK_WAIT_S = 1.0
 
@@ -24,7 +25,7 @@ def deliver(places: Places, records: list[Json], deadline: float) -> None:
     if reply:
         troubles.note(places, f"the daemon refused a commit, so the hook made it: {reply.get('error')}")
 
-    from .commit import commit
+    from ..log.commit import commit
 
     try:
         commit(places, records, deadline)

@@ -9,13 +9,12 @@ from submetrics_ledger.prices import Prices
 logger = logging.getLogger(__name__)
 
 
-class Settings:
+class CurrentConfig:
     def __init__(self) -> None:
         self.path = config.path()
         self.config = config.Config()
         self.prices = Prices(self.config)
         self._mistake: str | None = None
-        self.reload()
 
     def reload(self) -> None:
         try:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 
-from . import files, values
-from .claude import process
-from .claude.session import Session
+from .. import files, values
+from ..claude import process
+from ..claude.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .places import Places
-    from .values import Json
+    from ..log.places import Places
+    from ..values import Json
 
 SILENT_S = 24 * 3600  # an owner that we cannot see is given up after this long without activity
 
@@ -60,17 +60,6 @@ class Owners:
         self.session: Session | None = None
         self.live: list[Json] = []
         self.gone: list[str] = []  # paths
-        for path in (f"{folder}/{name}" for name in files.names(folder) if name.endswith(".owner")):
-            owner = values.parse(files.read(path))
-            session_id = values.text(owner.get("session"))
-            if session_id:
-                self.session = Session(
-                    session_id, values.text(owner.get("transcript")), folder, values.text(owner.get("cwd"))
-                )
-            if self.session and session_id and _is_live(owner, path, self.session):
-                self.live.append(owner)
-            else:
-                self.gone.append(path)
 
     @property
     def is_left(self) -> bool:
@@ -82,8 +71,23 @@ class Owners:
         return min((values.number(owner.get("since")) or 0 for owner in self.live), default=float("inf"))
 
 
+def owners_in(folder: str) -> Owners:
+    owners = Owners(folder)
+    for path in (f"{folder}/{name}" for name in files.names(folder) if name.endswith(".owner")):
+        owner = values.parse(files.read(path))
+        if session_id := values.text(owner.get("session")):
+            owners.session = Session(
+                session_id, values.text(owner.get("transcript")), folder, values.text(owner.get("cwd"))
+            )
+        if owners.session and session_id and _is_live(owner, path, owners.session):
+            owners.live.append(owner)
+        else:
+            owners.gone.append(path)
+    return owners
+
+
 def all_owners(places: Places) -> list[Owners]:
-    return [Owners(f"{places.sessions}/{name}") for name in files.names(places.sessions)]
+    return [owners_in(f"{places.sessions}/{name}") for name in files.names(places.sessions)]
 
 
 def _is_live(owner: Json, path: str, session: Session) -> bool:
@@ -93,4 +97,4 @@ def _is_live(owner: Json, path: str, session: Session) -> bool:
     if running is not None:
         return running
     paths = (path, session.path or "", *session.transcripts().values())
-    return any(time.time() - files.stat(each)[1] < SILENT_S for each in paths)
+    return any(time.time() - files.stat(each).changed < SILENT_S for each in paths)

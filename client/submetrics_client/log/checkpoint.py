@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import zlib
 
-from . import cache, values
+from .. import cache, values
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import BinaryIO
 
+    from ..values import Json
     from .places import Places
-    from .values import Json
 
 CHUNK = 1024 * 1024
 FINGERPRINT_BYTES = 2048

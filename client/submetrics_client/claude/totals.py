@@ -1,0 +1,103 @@
+"""What the steps of one subagent add up to."""
+
+from __future__ import annotations
+
+from .. import clock, values
+from ..log.usage import UsageSum, tokens
+from . import messages
+from .steps import Failure, Message, Request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+    from .steps import Step
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.usage = UsageSum()
+        self.requests: dict[object, list[Json]] = {}  # the usage of each, by its key
+        self.placeholders: set[object] = set()
+        self.model: str | None = None
+        self.context_tokens = 0
+        self.first_row: Json = {}
+        self.prompt_id: str | None = None
+        self.skill: str | None = None
+        self.skill_folders: list[str] = []
+        self.time = WorkingTime()
+        self.last: Request | Message | Failure | None = None
+        self._result: Message | None = None
+
+    def add(self, step: Step) -> None:
+        if isinstance(step, Message):
+            if not step.is_unparsed_result:
+                self.settle()
+            self._result = step
+            if not step.is_unparsed_result or not self.last:
+                self.settle()
+        elif isinstance(step, (Request, Failure)):
+            if isinstance(step, Request):
+                self._count(step)
+            self._result = None
+            self._note(step)
+
+    def settle(self) -> None:
+        """Take in the latest message. A tool's result matters only if no response follows, so it waits for this."""
+        message, self._result = self._result, None
+        if message and message.row.get("type") == "user":
+            if folder := messages.loaded_skill(message.words):
+                self.skill_folders.append(folder)
+            self.prompt_id = self.prompt_id or values.text(message.row.get("promptId"))
+            self._note(message, after_idling=self._is_resumed_by(message))
+
+    def _is_resumed_by(self, message: Message) -> bool:
+        if message.results or message.ending == "interrupted" or message.row.get("isCompactSummary"):
+            return False
+        awaits_tool = isinstance(self.last, Request) and self.last.tool_uses
+        has_ended = self.last and self.last.ending
+        return bool(has_ended or message.row.get("origin") or not (message.row.get("isMeta") or awaits_tool))
+
+    def _count(self, request: Request) -> None:
+        self.skill = self.skill or request.skill
+        earlier = self.requests.get(request.key)
+        if not request.usage or (request.is_placeholder and earlier and request.key not in self.placeholders):
+            return
+        (self.placeholders.add if request.is_placeholder else self.placeholders.discard)(request.key)
+        if request.usage is not earlier:
+            if earlier:
+                self.usage.add(earlier, -1)
+            self.usage.add(request.usage)
+            self.requests[request.key] = request.usage
+            self.model, self.context_tokens = request.usage[0]["model"], tokens(request.usage[0])
+
+    def _note(self, step: Request | Message | Failure, *, after_idling: bool = False) -> None:
+        self.first_row = self.first_row or step.row
+        self.time.note(step.row.get("timestamp"), after_idling=after_idling)
+        self.last = step
+
+
+class WorkingTime:
+    """Only the first and last timestamp of each stretch of work are worth parsing."""
+
+    def __init__(self) -> None:
+        self.started: float | None = None
+        self._stretch_started = 0.0
+        self._earlier_s = 0.0
+        self._latest: object = None
+
+    def note(self, timestamp: object, *, after_idling: bool) -> None:
+        if (after_idling or self.started is None) and (when := clock.seconds(timestamp)) is not None:
+            last_active = self.last_active or when
+            self._earlier_s += last_active - (self._stretch_started or when)
+            self._stretch_started = max(when, last_active)
+            self.started = self.started or when
+        self._latest = timestamp or self._latest
+
+    @property
+    def last_active(self) -> float | None:
+        return None if self.started is None else max(clock.seconds(self._latest) or 0, self._stretch_started)
+
+    @property
+    def duration_ms(self) -> int | None:
+        last_active = self.last_active
+        return None if last_active is None else round((self._earlier_s + last_active - self._stretch_started) * 1000)

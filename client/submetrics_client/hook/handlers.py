@@ -1,0 +1,111 @@
+"""What the hook does for each kind of event. Each handler imports what it alone needs."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from .. import values
+from ..claude.session import Session
+from ..log import spool
+from ..sessions import owners
+from . import connection
+from .delivery import deliver
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..claude.event import Event
+    from ..log.places import Places
+    from ..values import Json
+
+VERDICT_WAIT_S = 1.0  # then the work goes on unchecked
+
+
+class Hook:
+    def __init__(self, places: Places, event: Event) -> None:
+        self.places = places
+        self.event = event
+        self.session = Session(event.session_id, event.transcript_path, places.session(event.session_id), event.cwd)
+        self.deadline = time.monotonic() + event.patience_s
+        self.has_sent = False
+
+    def run(self) -> None:
+        if self.event.kind is None:
+            return
+        handlers = {
+            "session starts": self.start_session,
+            "tool starts": self.check_budget,
+            "subagent ends": self.log_subagent,
+            "turn ends": self.end_turn,
+            "session is left": self.leave_session,
+            "session ends": self.end_session,
+        }
+        handlers[self.event.kind]()
+        # Any commit takes the spool along. A tool that is about to run should not wait for one.
+        if not self.has_sent and self.event.kind != "tool starts" and spool.waiting(self.places):
+            self.deadline = min(self.deadline, time.monotonic() + 0.3)
+            self.send([])
+
+    def send(self, records: list[Json]) -> None:
+        self.has_sent = True
+        deliver(self.places, records, self.deadline)
+
+    def claim(self, *, is_start: bool = False) -> None:
+        if not self.session.path:
+            return
+        try:
+            if owners.claim(self.places, self.session, is_start=is_start):
+                connection.ask(self.places, {"op": "watch"}, 0.1)
+        except OSError as error:
+            self.event.faults.append(f"could not note the open session: {error}")
+
+    def start_session(self) -> None:
+        from ..log.checkpoint import Checkpoint
+        from ..sessions.recovery import recover
+
+        if self.event.opens_session:  # before the claim, which would hide that a resumed session had been killed
+            try:
+                recover(self.places, self.send, self.deadline)
+            except OSError as error:
+                self.event.faults.append(f"could not close an earlier session: {error}")
+        self.claim(is_start=self.event.opens_session)
+        if self.event.is_new_session and not self.session.transcripts():
+            checkpoint = Checkpoint.load(self.places, self.session.id)
+            checkpoint.catch_up_with(self.places.log, skip=True)
+            checkpoint.save()
+
+    def check_budget(self) -> None:
+        self.claim()
+        if not os.path.exists(self.places.socket):
+            return
+        from ..claude.dispatch import answer_to, work_of
+
+        if work := work_of(self.session, self.event):
+            reply = connection.ask(self.places, {"op": "admit", "session": self.session.id, **work}, VERDICT_WAIT_S)
+            if answer := answer_to(reply):
+                os.write(sys.stdout.fileno(), values.encode(answer) + b"\n")
+
+    def log_subagent(self) -> None:
+        from ..claude.endings import record_for_event
+
+        self.claim()
+        if record := record_for_event(self.session, self.event):
+            self.send([record])
+
+    def end_turn(self) -> None:
+        self.claim()
+        if self.session.folder and os.path.isdir(self.session.folder):
+            from ..sessions.sweep import sweep
+
+            sweep(self.places, self.session, self.send, self.deadline, running=self.event.running)
+
+    def leave_session(self) -> None:
+        self.end_turn()
+        owners.leave(self.places, self.session)
+
+    def end_session(self) -> None:
+        from ..sessions.recovery import close
+
+        owners.release(self.places, self.session)
+        close(self.places, owners.owners_in(self.places.session(self.session.id)), self.send, self.deadline)

@@ -1,0 +1,53 @@
+"""A call's parts: what they add up to, and what a record adds to them. This is the exactly-once rule."""
+
+from __future__ import annotations
+
+from .. import values
+from .fields import FIELDS, FIRST, SUM, SUM_BY_KEY, names
+from .usage import UsageSum, entries_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+
+
+def merge(parts: list[Json]) -> Json:
+    """One line with the totals of a call."""
+    parts = sorted(parts, key=lambda part: values.number(part.get("part")) or 1)
+    merged = dict(parts[-1])
+    for field in FIELDS:
+        given = [part[field.name] for part in parts if part.get(field.name) is not None]
+        if given and field.combine == FIRST:
+            merged[field.name] = given[0]
+        elif given and field.combine == SUM:
+            merged[field.name] = min(sum(map(values.count, given)), values.MAX_COUNT - 1)
+        elif given and field.combine == SUM_BY_KEY:
+            merged[field.name] = UsageSum(entry for usage in given for entry in entries_in(usage)).entries()
+    return merged
+
+
+def next_part(record: Json, held: list[Json]) -> Json | None:
+    """The line to write for a record of totals so far, or None when it adds nothing to the lines held."""
+    if not held:
+        return {**record, "part": 1}
+    logged = merge(held)
+    gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
+    if gain < 0 or (gain == 0 and not _is_better_informed(record, held)):
+        return None
+
+    part = {**record, "part": (values.number(logged.get("part")) or 1) + 1}
+    for name in names(FIELDS, SUM):
+        if record.get(name) is not None:
+            part[name] = max(0, record[name] - (logged.get(name) or 0))
+    for name in names(FIELDS, SUM_BY_KEY):
+        usage = UsageSum(entries_in(record.get(name)))
+        usage.add(entries_in(logged.get(name)), -1)
+        part[name] = usage.entries()
+    return part
+
+
+def _is_better_informed(record: Json, held: list[Json]) -> bool:
+    return any(
+        record.get(name) == best and all(line.get(name) != best for line in held)
+        for name, best in (("status", "completed"), ("accuracy", "exact"))
+    )

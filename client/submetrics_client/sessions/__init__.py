@@ -1,0 +1,1 @@
+"""Which sessions are open, and logging what ended in them without an event."""

@@ -1,0 +1,58 @@
+"""Which lines make a call, when logs overlap or were joined into one file."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from .lines import Line
+
+
+class Found(NamedTuple):
+    log: int  # its place among the logs that are read
+    offset: int
+    line: Line
+
+
+def key_of(line: Line) -> bytes:
+    """Lines with one key are of one call. The shell plugin's have no id, so there a key can cover several calls."""
+    likeness = line.agent_id or (line.ts.timestamp(), line.total_tokens)
+    return msgspec.json.encode((line.session, likeness))
+
+
+def sort_out(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:
+    """Of the lines with one key, in the order read: the parts of each call, and those of each copy that is left out."""
+    if len(found) == 1:
+        return [found], []
+    rivals = _by_rank(found) if not found[0].line.agent_id else [_copies(found)]
+    ranked = [sorted(copies, key=_fullness, reverse=True) for copies in rivals]
+    return [copies[0] for copies in ranked], [copy for copies in ranked for copy in copies[1:]]
+
+
+def _copies(found: list[Found]) -> list[list[Found]]:
+    """A new copy begins with each log, and with a part whose number has been seen."""
+    copies: list[dict[int, Found]] = []
+    log = None
+    for each in found:
+        if each.log != log or each.line.part in copies[-1]:
+            copies.append({})
+        copies[-1][each.line.part], log = each, each.log
+    return [[parts[number] for number in sorted(parts)] for parts in copies]
+
+
+def _by_rank(found: list[Found]) -> Iterable[list[list[Found]]]:
+    """Like lines in one log are different calls. The second of them in one log is a copy of the second in another."""
+    ranks: Counter[int] = Counter()
+    calls: dict[int, list[list[Found]]] = {}
+    for each in found:
+        ranks[each.log] += 1
+        calls.setdefault(ranks[each.log], []).append([each])
+    return calls.values()
+
+
+def _fullness(parts: list[Found]) -> tuple[object, ...]:
+    last = parts[-1].line
+    has_path = any(mark in (last.project or "") for mark in "/\\")  # an original says more than its redacted copy
+    tokens = sum(part.line.total_tokens or 0 for part in parts)
+    return tokens, last.accuracy == "exact", last.status == "completed", has_path
