@@ -114,3 +114,14 @@ def test_responses_in_a_new_format_are_unknown_until_they_can_be_read(rig):
     agent.path.write_text(readable)
     rig.run("backfill")
     assert [picked(line, "total_tokens", "accuracy") for line in rig.lines()] == [(None, "unknown"), (REQUEST, "exact")]
+
+
+def test_the_log_is_the_same_with_one_process_or_many(rig):
+    for number in range(30):
+        agent = rig.session(f"s{number % 7}").start(f"a{number}", "[x] y")
+        agent.work([usage(output=number)], result="\ud800 only the hook's parser takes this")
+        agent.finish(usage(), note=float("nan"))
+    for jobs in (1, 3):
+        rig.run("backfill", "--jobs", jobs, "-f", f"{jobs}.jsonl")
+    assert (rig.home / "1.jsonl").read_bytes() == (rig.home / "3.jsonl").read_bytes()
+    assert rig.jq('map(select(.accuracy == "exact").requests) | add', rig.home / "3.jsonl") == 60

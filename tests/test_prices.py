@@ -6,6 +6,7 @@ import pytest
 
 from rig import line, picked
 from submetrics_ledger import config
+from submetrics_ledger.cost import Cost
 from submetrics_ledger.lines import Usage
 from submetrics_ledger.prices import Prices
 
@@ -99,3 +100,29 @@ def test_a_mistake_in_the_config_is_named(rig, text, cause):
 def test_a_rate_applies_with_or_without_the_context_suffix(rig, key):
     rig.configure(f'[prices."{key}"]\noutput = 3')
     assert million_output("glm-5[1m]") == 3
+
+
+def test_a_call_on_a_free_and_an_unpriced_model_has_one_cost_everywhere(rig):
+    rig.configure("[prices.free]\noutput = 0")
+    both = line(model_id="free", total_tokens=50_007)
+    both["usage"].append({"model": "glm-5", "output_tokens": 7})
+    rig.write(both)
+    report = rig.json("log")
+    assert [picked(each, "cost_usd", "unpriced_tokens") for each in (*report["rows"], report["total"])] == [
+        (None, 7)
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("cost", "usd", "text"),
+    [
+        (Cost(), 0, "$0.00"),
+        (Cost(1.2) + Cost(unpriced_tokens=5), 1.2, "$1.20+"),
+        (Cost(0.012) + Cost(inexact_calls=1, uncounted_calls=1), 0.012, "$0.012*"),
+        (Cost(1.2, 5) - Cost(1.2), None, "unpriced"),
+        (Cost(1.2, 5) - Cost(unpriced_tokens=5), 1.2, "$1.20"),
+        (Cost(inexact_calls=1, uncounted_calls=1), None, "unknown"),
+    ],
+)
+def test_a_cost_is_null_or_marked_by_what_it_holds(cost, usd, text):
+    assert (cost.usd, str(cost)) == (usd, text)

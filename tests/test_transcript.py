@@ -12,6 +12,9 @@ from rig import REQUEST, picked
 from submetrics_client import clock
 from submetrics_client.claude.agent import Agent
 from submetrics_client.claude.messages import short_name
+from submetrics_client.claude.reader import Reader
+from submetrics_client.claude.rows import Rows
+from submetrics_client.claude.steps import Request
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -179,3 +182,15 @@ def test_short_model_names(model, short):
 @given(st.datetimes(datetime(1970, 1, 1), datetime(2500, 1, 1), timezones=st.just(UTC)))
 def test_timestamps_read_as_datetime_reads_them(moment):
     assert clock.seconds(moment.isoformat().replace("+00:00", "Z")) == pytest.approx(moment.timestamp(), abs=0.001)
+
+
+def test_the_reader_gives_each_request_with_the_tool_results_before_it(agent):
+    agent.work([usage()], result="x" * 5000, tool={"name": "Read"}, attributionSkill="deploy")
+    agent.finish(usage(output=7))
+    parsed = []
+    reader = Reader(Rows(str(agent.path)), lambda raw: parsed.append(raw) or json.loads(raw))
+    first, second = {step.key: step for step in reader if isinstance(step, Request)}.values()
+    assert (first.skill, first.results, first.ending) == ("deploy", [], None)
+    assert (second.usage[0]["output_tokens"], second.ending) == (7, "completed")
+    assert [(result.name, result.size // 1000) for result in second.results] == [("Read", 5)]
+    assert max(map(len, parsed)) < 5000

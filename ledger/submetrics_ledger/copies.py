@@ -2,23 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import msgspec
 
 from .lines import Line
 
 
-class Found(NamedTuple):
+class Found(msgspec.Struct, order=True, gc=False):
     log: int  # its place among the logs that are read
     offset: int
     line: Line
 
 
-def key_of(line: Line) -> bytes:
+def key_of(line: Line) -> str:
     """Lines with one key are of one call. The shell plugin's have no id, so there a key can cover several calls."""
     likeness = line.agent_id or (line.ts.timestamp(), line.total_tokens)
-    return msgspec.json.encode((line.session, likeness))
+    return msgspec.json.encode((line.session, likeness)).decode()
 
 
 def sort_out(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:

@@ -12,12 +12,13 @@ import msgspec
 
 from submetrics_client.log.fields import TOKEN_KINDS
 
-from .calls import SUMMED, Call
+from .calls import Call
 from .cost import Cost
 
+TOKENS = ("total_tokens", *TOKEN_KINDS)
 COST_COUNTS = Cost.__struct_fields__[1:]
-COUNTS = (*SUMMED, *COST_COUNTS, "failures", "interrupted")  # all that adds up over calls, but for dollars
-_sums_and_cost = attrgetter(*SUMMED, *(f"spent.{name}" for name in COST_COUNTS))
+COUNTS = (*TOKENS, *COST_COUNTS, "failures", "interrupted")  # all that adds up over calls, but for dollars
+_sums_and_cost = attrgetter(*TOKENS, *(f"spent.{name}" for name in COST_COUNTS))
 
 
 def counts_of(call: Call) -> tuple[int, ...]:
@@ -97,7 +98,7 @@ def sums_over(tallies: Iterable[Tally], key: str | None = None) -> Sums:
     return Sums(
         key=key,
         calls=len(whole) + len(partial),
-        **{name: counts[name] for name in ("total_tokens", *TOKEN_KINDS, "failures", "interrupted")},
+        **{name: counts[name] for name in (*TOKENS, "failures", "interrupted")},
         **Cost(math.fsum(chain(whole, partial)), *(counts[name] for name in COST_COUNTS)).fields(),
         median_cost_usd=(whole[middle] + whole[~middle]) / 2 if whole else None,
         p95_cost_usd=whole[math.ceil(0.95 * len(whole)) - 1] if whole else None,

@@ -16,7 +16,7 @@ AS_LOGGED = "place(log), offset"
 ORDERS = {
     "logged": AS_LOGGED,
     "time": "ended DESC, place(log) DESC, offset DESC",
-    "cost": "CAST(coalesce(whole_cost, partial_cost) AS REAL) DESC, place(log) DESC, offset DESC",
+    "cost": "CAST(dollars AS REAL) DESC, place(log) DESC, offset DESC",
 }
 _costs = msgspec.json.Decoder(list[float]).decode
 
@@ -81,11 +81,12 @@ class Query:
 
     def tallies(self, by: str) -> dict[str | None, Tally]:
         sums = ", ".join(f"total({name})" for name in COUNTS)
-        columns = f"{self._column(by)}, group_concat(whole_cost), group_concat(partial_cost), {sums}"
+        joined = ", ".join(f"group_concat(dollars) FILTER (WHERE {which})" for which in ("is_whole", "NOT is_whole"))
+        columns = f"{self._column(by)}, {joined}, {sums}"
         tallies = {}
         for key, whole, partial, *counts in self._select(columns, "GROUP BY 1"):
             name = self.table.logs.names[self.table.logs.places[key]] if by == "source" else key
-            costs = (_costs(f"[{joined or ''}]") for joined in (whole, partial))
+            costs = (_costs(f"[{text or ''}]") for text in (whole, partial))
             tallies[name] = Tally(dict(zip(COUNTS, map(int, counts), strict=True)), *costs)
         return tallies
 
@@ -117,7 +118,7 @@ class Query:
         return "+" * (by != "skill" or bool(self.conditions)) + COLUMN_OF_KEY.get(by, by)
 
     def _select(self, columns: str, rest: str = "") -> Iterator[Any]:
-        conditions = " AND ".join(("NOT is_copy", *self.conditions))
+        conditions = " AND ".join(("is_copy = 0", *self.conditions))
         return self.table.database.execute(f"SELECT {columns} FROM calls WHERE {conditions} {rest}", self.arguments)
 
 

@@ -24,7 +24,13 @@ LOCK_WAIT_S = 2.0
 UNUSED_S = 30 * 24 * 3600
 RATES_KEPT = 500
 # An update that breaks off leaves a database that does not match its manifest, so it needs no journal.
-PRAGMAS = ("journal_mode = OFF", "temp_store = MEMORY", "cache_size = -20000", "locking_mode = EXCLUSIVE")
+PRAGMAS = (
+    "journal_mode = OFF",
+    "temp_store = MEMORY",
+    "threads = 2",
+    "cache_size = -20000",
+    "locking_mode = EXCLUSIVE",
+)
 
 
 class Manifest(msgspec.Struct):

@@ -24,16 +24,16 @@ COLUMNS = (
     "is_copy",  # it does not count, but may once its log has grown
     "is_shell",  # written by the shell plugin
     "is_split",  # its log lacks an earlier part
-    "whole_cost",  # these two are text, because SQLite would round a number that it joins to others
-    "partial_cost",
+    "is_whole",  # priced in full
+    "dollars",  # as text, because SQLite would round a number that it joins to others
     *LABELS,
     *COUNTS,
 )
 # These are quicker to build at once than row by row.
 LATE_INDEXES = (
-    f"by_skill ON calls (skill, is_copy, whole_cost, partial_cost, {', '.join(COUNTS)})",  # covers the usual summary
-    "by_time ON calls (ended)",
-    "by_session ON calls (session)",
+    f"by_skill ON calls (is_copy, skill, is_whole, dollars, {', '.join(COUNTS)})",  # covers the usual summary
+    "by_time ON calls (is_copy, ended)",
+    "by_session ON calls (is_copy, session)",
     "of_shell_plugin ON calls (session, log) WHERE is_shell",
     "of_split_calls ON calls (log) WHERE is_split",
 )
@@ -61,26 +61,26 @@ class Table:
             for index in LATE_INDEXES:
                 self.database.execute(f"CREATE INDEX IF NOT EXISTS {index}")
 
-    def _take_out_earlier_lines(self, by_key: dict[bytes, list[Found]]) -> None:
+    def _take_out_earlier_lines(self, by_key: dict[str, list[Found]]) -> None:
         query = f"SELECT rowid, key, log, offset, later_offsets FROM calls WHERE key IN ({marks(list(by_key))})"
         for rowid, key, number, offset, later in self.database.execute(query, list(by_key)).fetchall():
             by_key[key] += self.logs.found_at(number, offsets_in(offset, later))
             self.database.execute("DELETE FROM calls WHERE rowid = ?", (rowid,))
 
-    def _rows(self, key: bytes, found: list[Found]) -> Iterator[tuple[object, ...]]:
+    def _rows(self, key: str, found: list[Found]) -> Iterator[tuple[object, ...]]:
         found.sort()
         for is_copy, calls in enumerate(sort_out(found)):
             for parts in calls:
                 call = call_of([part.line for part in parts], self.prices)
-                later = msgspec.json.encode([part.offset for part in parts[1:]]) if len(parts) > 1 else None
+                later = " ".join([str(part.offset) for part in parts[1:]])
                 place = self.logs.numbers[parts[0].log], parts[0].offset, later
-                flags = is_copy, int(not call.agent_id), int(call.part > len(parts))
-                costs = (repr(call.dollars), None) if call.spent.is_whole else (None, repr(call.dollars))
-                yield key, *place, *flags, *costs, *_labels_of(call), *counts_of(call)
+                flags = is_copy, int(not call.agent_id), int(call.part > len(parts)), int(call.spent.is_whole)
+                dollars = msgspec.json.encode(call.dollars).decode()
+                yield key, *place, *flags, dollars, *_labels_of(call), *counts_of(call)
 
 
-def offsets_in(offset: int, later_offsets: bytes | None) -> list[int]:
-    return [offset, *msgspec.json.decode(later_offsets)] if later_offsets else [offset]
+def offsets_in(offset: int, later_offsets: str) -> list[int]:
+    return [offset, *map(int, later_offsets.split())]
 
 
 def marks(arguments: Sequence[object]) -> str:
