@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import time
 from functools import partial
 from pathlib import Path
 
-from submetrics_made_up.session import MadeUpSession
+from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
 from .measure import ROOT, SUBMETRICS, medians, peak_mb, report, scratch, timed
@@ -25,7 +26,25 @@ def afresh(stage: Stage) -> float:
     return timed(stage, BACKFILL)
 
 
+def cut_off(stage: Stage, count: int) -> None:
+    """In one project, each in a session of its own."""
+    for number in range(count):
+        MadeUpSession(stage.claude_folder, f"s{number}").start(f"a{number}", "[x] y").work([usage()])
+    for path in stage.claude_folder.rglob("*"):
+        os.utime(path, (0, time.time() - 86_400))
+
+
+def growth() -> None:
+    with scratch() as few, scratch() as many:
+        cut_off(few, 200)
+        cut_off(many, 2000)
+        tenth, whole = medians(partial(afresh, few), partial(afresh, many), rounds=3)
+        assert many.log.read_bytes().count(b"\n") == 2000
+    report("2,000 cut-off subagents in one project / 200", whole / tenth, "×", 10)
+
+
 def main() -> None:
+    growth()
     with scratch() as small, scratch() as large:
         fill(small, 250)
         fill(large, 1000)

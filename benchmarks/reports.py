@@ -37,7 +37,19 @@ def without_an_index(stage: Stage, log: Path) -> float:
     return timed(stage, summary(log))
 
 
+def every_call_as_json() -> None:
+    with scratch() as stage:
+        write_log(stage.log, 200_000)
+        report(
+            "peak memory of log --format json for 200,000 lines",
+            peak_mb(stage, [SUBMETRICS, "log", "--format", "json"]),
+            "MB",
+            150,
+        )
+
+
 def main() -> None:
+    every_call_as_json()
     with scratch() as stage:
         one, tenth, million, team = (stage.home / name for name in ("one", "tenth", "million", "team"))
         for log, count in ((one, 1), (tenth, 100_000), (million, 1_000_000)):

@@ -61,7 +61,7 @@ class Soak:
             hook.kill()
 
     def fault_tear_a_line(self) -> None:
-        with self.locked(), logfile.open_for_append(self.stage.places) as log:
+        with self.locked() as log:
             logfile.append(log, b'{"ts":"2026-')
 
     def fault_hold_lock(self) -> None:
@@ -74,7 +74,7 @@ class Soak:
         self.room = resource.RLIM_INFINITY
 
     def fault_move_log(self) -> None:
-        with self.locked(), logfile.open_for_append(self.stage.places) as log:
+        with self.locked() as log:
             logfile.mend_end(log, self.stage.places)
             self.retired.append(self.stage.log.rename(self.stage.home / f"old-{len(self.retired)}"))
 
@@ -90,7 +90,7 @@ class Soak:
         shutil.rmtree(self.stage.places.sessions, ignore_errors=True)
 
     def locked(self) -> Any:
-        return logfile.lock(self.stage.places.lock, time.monotonic() + 60)
+        return logfile.Locked(self.stage.places, time.monotonic() + 60)
 
 
 def totals(log: Path) -> Counter[str]:

@@ -104,14 +104,20 @@ class Rig(Stage):
         data = event if isinstance(event, bytes) else json.dumps(event).encode()
         environment = self.environment | (env or {})
         run = subprocess.run(
-            self.hook_command, input=data, env=environment, capture_output=True, timeout=30, check=True, **options
+            [*self.prefix, *self.hook_command],
+            input=data,
+            env=environment,
+            capture_output=True,
+            timeout=30,
+            check=True,
+            **options,
         )
         assert run.stderr == b""
         self.assert_no_crash()
         return run.stdout
 
     def run(self, *arguments, code=0, env=None):
-        command = [PROGRAM, *map(str, arguments)]
+        command = [*self.prefix, PROGRAM, *map(str, arguments)]
         environment = self.environment | (env or {})
         run = subprocess.run(
             command, env=environment, cwd=self.home, capture_output=True, text=True, timeout=120, check=False

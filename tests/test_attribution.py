@@ -3,7 +3,7 @@
 import subprocess
 
 from rig import need, picked
-from submetrics_client.claude.project import project_of
+from submetrics_client.claude.repository import project_of
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -70,10 +70,10 @@ def test_a_linked_worktree_folds_into_its_repository(rig):
 
 def test_a_skill_loaded_after_a_launch_outlives_its_notification(rig):
     session = rig.session()
-    first = session.start("a", "first")
+    session.start("a", "first")
     launched = {"message": {"content": [{"type": "tool_result"}]}, "toolUseResult": {"agentId": "a"}}
     append_rows(session.path, {"type": "user", "promptId": session.prompt}, {"type": "user", **launched})
-    append_rows(session.path, first.row("assistant", {}, attributionSkill="deploy"))
+    append_rows(session.path, session.main().row("assistant", {}, attributionSkill="deploy"))
     notify(session, "a", "after-a")
     rig.fire(session.start("b", "second").finish(usage()))
     assert picked(rig.lines()[0], "prompt_id", "attributed_skill") == ("prompt-1", "deploy")
@@ -83,6 +83,6 @@ def test_a_worktree_anywhere_gives_way_to_the_folder_of_the_dispatch(rig):
     session = rig.session(cwd="/elsewhere/tree")
     agent = session.start("a", "x", worktreePath=session.cwd)
     use = {"type": "tool_use", "name": "Agent", "id": "toolu_a"}
-    append_rows(session.path, agent.row("assistant", {"content": [use]}, cwd="/repo/sub"))
+    append_rows(session.path, session.main().row("assistant", {"content": [use]}, cwd="/repo/sub"))
     rig.fire(agent.finish(usage()))
     assert rig.lines()[0]["cwd"] == "/repo/sub"

@@ -85,7 +85,7 @@ def test_an_old_release_has_its_descriptions_in_the_main_transcript(rig):
     }
     result = {"content": [{"type": "tool_result", "tool_use_id": "t"}]}
     answered = {"type": "user", "message": result, "toolUseResult": {"status": "completed", "agentId": "a"}}
-    append_rows(agent.session.path, agent.row("assistant", {"content": [use]}), answered)
+    append_rows(agent.session.path, agent.session.main().row("assistant", {"content": [use]}), answered)
     rig.run("backfill")
     assert picked(rig.lines()[0], "skill", "subagent_type", "status", "accuracy") == (
         "x",

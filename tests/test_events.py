@@ -33,6 +33,8 @@ def returned(response=f"Done.\n{TRAILER}", description="[commit] execute git add
     [
         f"Done.\n{TRAILER}",
         QUOTED + TRAILER,
+        "total_tokens: 1523, duration_ms: 3200",
+        "It read total_tokens: 9 somewhere.\ntotal_tokens: 1523 duration_ms: 3200\n",
         [{"type": "text", "text": QUOTED}, {"type": "text", "text": TRAILER}],
         {"content": [{"type": "text", "text": QUOTED + TRAILER}]},
         {"totalTokens": 1523, "totalDurationMs": 3200, "content": [{"type": "text", "text": QUOTED}]},

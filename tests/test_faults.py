@@ -145,7 +145,7 @@ def test_a_call_that_finds_the_log_read_only_is_logged_later(rig):
     rig.log.chmod(0o400)
     if os.geteuid() == 0:  # root writes anything, until it drops that right
         need("setpriv")
-        rig.hook_command = ["setpriv", "--bounding-set=-dac_override", *rig.hook_command]
+        rig.prefix = ["setpriv", "--bounding-set=-dac_override"]
     rig.fire(rig.finished("b"))
     assert "Permission denied" in rig.troubles()
     rig.log.chmod(0o600)
@@ -211,9 +211,7 @@ def test_the_plugin_may_be_of_another_release_than_the_daemon(rig, file, old, ne
 
 
 def test_a_read_that_hangs_ends_at_the_deadline(rig):
-    event = rig.finished()
-    os.unlink(event["agent_transcript_path"])
-    os.mkfifo(event["agent_transcript_path"])
     rig.may_crash = True
-    rig.fire(event)
+    with subprocess.Popen(rig.hook_command, stdin=subprocess.PIPE, env=rig.environment) as hook:
+        assert hook.wait(30) == 0
     assert "not done after 5 s" in rig.troubles()

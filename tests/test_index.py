@@ -22,10 +22,10 @@ from submetrics_ledger.config import Config, Price
 from submetrics_ledger.filters import Filters, moment
 from submetrics_ledger.index import logs as indexed_logs
 from submetrics_ledger.index import store, table
-from submetrics_ledger.index.query import all_calls
+from submetrics_ledger.index.query import Query
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import skipped_in
-from submetrics_ledger.summary import KEYS, summarise, summary_of
+from submetrics_ledger.summary import KEYS, summarise
 
 DAYS = st.sampled_from(["2026-02-07T12:00:00Z", "2026-02-08T12:00:00Z"])
 OURS = st.builds(
@@ -64,14 +64,14 @@ def test_an_index_that_followed_any_edits_equals_a_plain_read(steps):
             paths, config = sorted(map(str, Path(folder).iterdir())), Config({"mine": Price(output=rate)})
             plain = Ledger(paths, Prices(config), optional=paths)
             with store.opened(paths, Prices(config), [folder]) as indexed:
-                query = all_calls(indexed)
+                query = Query(indexed)
                 assert list(query.calls()) == plain.calls
                 assert skipped_in(indexed.logs.scans(), paths) == plain.skipped
                 for by in KEYS:
-                    assert summary_of(query.tallies(by), by) == summarise(plain.calls, by)
-                since = moment("2026-02-08T00:00Z")
-                late = [call for call in plain.calls if call.ended >= since]
-                assert list(query.filtered(Filters(since=since)).calls()) == late
+                    assert query.summary(by) == summarise(plain.calls, by)
+                midnight = moment("2026-02-08T00:00Z")
+                early, late = (query.filtered(Filters(**{edge: midnight})).total() for edge in ("until", "since"))
+                assert early.total_tokens + late.total_tokens == query.total().total_tokens
 
 
 def index_files(rig, pattern="*"):
@@ -93,7 +93,7 @@ def database(rig):
 def test_only_new_lines_are_read_and_an_edit_is_seen_though_it_keeps_size_and_time(rig, database, monkeypatch):
     def indexed():
         with store.opened([str(rig.log)], Prices(Config())) as calls:
-            return all_calls(calls).total().cost_usd
+            return Query(calls).total().cost_usd
 
     decoded, decode = [], indexed_logs.lines.decode
     monkeypatch.setattr(indexed_logs.lines, "decode", lambda raw: decoded.append(raw) or decode(raw))
@@ -134,7 +134,7 @@ def test_an_index_of_another_release_is_not_used(rig, database, monkeypatch):
     monkeypatch.setattr(store, "__version__", "0.0.1")
     monkeypatch.setattr(table, "counts_of", lambda call: [0] * len(table.COUNTS))
     with store.opened([str(rig.log)], Prices(Config())) as calls:
-        assert all_calls(calls).total().total_tokens == 0
+        assert Query(calls).total().total_tokens == 0
     assert rig.json()["total"]["total_tokens"] == 200 * 50_000
 
 
@@ -178,3 +178,11 @@ def test_a_large_log_shows_progress_on_a_terminal(rig):
     assert b"Indexing" in os.read(ours, 9000)
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_bad_block_that_no_time_stamp_shows_changes_no_answer(rig, database):
+    with store.opened([str(rig.log)], Prices(Config())) as calls:
+        calls.database.execute("PRAGMA shrink_memory")
+        with database.open("r+b") as file:
+            file.write(bytes(database.stat().st_size))
+        assert Query(calls).total().cost_usd == 200

@@ -233,3 +233,9 @@ def test_the_hook_and_the_daemon_send_nothing(rig, receiver):
     with rig.daemon():
         rig.fire(rig.finished())
     assert (len(rig.lines()), receiver.asked) == (1, [])
+
+
+def test_a_filter_picks_the_right_one_of_two_like_lines_of_the_shell_plugin(rig, send):
+    shell = {"ts": "2026-02-07T12:00:00Z", "session": "s", "total_tokens": None}
+    rig.write(shell | {"skill": "a", "subagent_type": "Explore"}, shell | {"skill": "b", "subagent_type": "Plan"})
+    assert send("--skill", "b")[1].raw == send()[2].raw

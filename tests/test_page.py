@@ -297,3 +297,11 @@ def test_a_log_is_never_overwritten(rig):
 def test_an_empty_log_says_what_to_do_and_writes_no_page(rig):
     assert "submetrics backfill" in rig.run("html").stdout
     assert not (rig.home / "submetrics.html").exists()
+
+
+def test_a_call_that_was_resumed_on_a_later_day_counts_on_both(page, show):
+    show([call("a"), call("a", 2_000_000, day="2026-02-08", part=2)])
+    assert page.evaluate(f"{CHART}.data.datasets[0].data") == [1, 2]
+    assert page.text_content("#cost .value") == "$3.00"
+    page.evaluate("location.hash = 'day=1'")
+    expect(page.locator("#cost .value")).to_have_text("$1.00")

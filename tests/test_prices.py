@@ -9,6 +9,7 @@ from submetrics_ledger import config
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.lines import Usage
 from submetrics_ledger.prices import Prices
+from submetrics_made_up.session import usage
 
 
 def million_output(model, day="2026-12-01", **tariff):
@@ -28,6 +29,19 @@ def million_output(model, day="2026-12-01", **tariff):
         ("global.anthropic.claude-opus-5-6", 20),
         ("us.anthropic.claude-opus-5-6", 22),
         ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", 16.5),
+        ("us.anthropic.claude-opus-5-6-20261101-v1:0", 22),
+        ("arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-opus-5-6-v1", 22),
+        ("anthropic/claude-opus-5.6", 20),
+        ("anthropic/claude-opus-4.6-fast", 150),
+        ("anthropic/claude-opus-4.6:batch", 12.5),
+        ("claude-mythos-5", 50),
+        ("claude-3-5-haiku-20241022", 4),
+        ("claude-3-5-sonnet-v2@20241022", 15),
+        ("claude-sonnet-4-20250514", 15),
+        ("claude-opus-4-6-turbo", None),
+        ("claude-opus-4-6[turbo]", None),
+        ("us.anthropic.claude-sonnet-4-6-turbo", None),
+        ("claude-sonnet-4-60", None),
         ("claude-opus-5-7", None),
         ("claude-opus-5-60", None),
         ("glm-5", None),
@@ -126,3 +140,76 @@ def test_a_call_on_a_free_and_an_unpriced_model_has_one_cost_everywhere(rig):
 )
 def test_a_cost_is_null_or_marked_by_what_it_holds(cost, usd, text):
     assert (cost.usd, str(cost)) == (usd, text)
+
+
+def iteration(kind, fresh, output, **fields):
+    return {"type": kind, **usage(fresh, output, 0, 0), **fields}
+
+
+OPUS, HAIKU = {"model": "claude-opus-5-6"}, "claude-haiku-5-5"
+REQUESTS = {
+    "each iteration has its own tier": (
+        120_000,
+        [iteration("message", 59_000, 400), iteration("message", 61_000, 600)],
+        0.0125,
+        61_600,
+    ),
+    "a compaction is extra": (
+        1000,
+        [iteration("compaction", 200_000, 2000), iteration("message", 1000, 1000)],
+        0.1056,
+        2000,
+    ),
+    "an attempt with output is billed": (
+        1000,
+        [iteration("message", 1000, 50, **OPUS), iteration("fallback_message", 1000, 1000)],
+        0.0056,
+        2000,
+    ),
+    "one without is not": (
+        1000,
+        [iteration("message", 1000, 0, **OPUS), iteration("fallback_message", 1000, 1000)],
+        0.0006,
+        2000,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", REQUESTS)
+def test_a_request_of_several_iterations(rig, case):
+    fresh, iterations, dollars, context = REQUESTS[case]
+    rig.fire(rig.session().start("a", "x", HAIKU).finish(usage(fresh, 1000, 0, 0, iterations=iterations)))
+    assert picked(rig.lines()[0], "context_tokens", "requests", "model") == (context, 1, "haiku")
+    assert rig.json()["total"]["cost_usd"] == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize(("output", "dollars"), [(0, 0), (100, 0.006)])
+def test_a_refusal_is_billed_only_after_some_output(rig, output, dollars):
+    agent = rig.session().start("a", "x", **OPUS)
+    agent.respond(usage(1000, output, 0, 0), "refusal")
+    rig.fire(agent.stop_event())
+    assert picked(rig.json()["total"], "cost_usd", "inexact_calls") == (pytest.approx(dollars), 0)
+
+
+@pytest.mark.parametrize(
+    ("requested", "dollars"),
+    [
+        ("us.anthropic.claude-sonnet-4-6", 0.33),
+        ("claude-sonnet-4-6[1m]", 0.3),
+        ("us.anthropic.claude-opus-5-6", 0.3),
+        ("alias", 0.3),
+    ],
+)
+def test_a_clouds_id_sets_the_price_of_the_model_that_it_names(rig, requested, dollars):
+    rig.fire(
+        rig.session().start("a", "x", "claude-sonnet-4-6").finish(usage(100_000, 0, 0, 0), requestedModel=requested)
+    )
+    assert rig.json()["total"]["cost_usd"] == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize("tool", ["WebSearch", "WebFetch"])
+def test_a_tool_that_makes_requests_of_its_own_makes_a_lower_bound(rig, tool):
+    agent = rig.session().start("a", "x")
+    agent.work([usage()], tool={"name": tool})
+    rig.fire(agent.finish(usage()))
+    assert rig.lines()[0]["accuracy"] == "lower_bound"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import subprocess
 import sys
@@ -212,3 +213,43 @@ def test_help_loads_no_price_table(rig):
     imported = subprocess.run(command, env=rig.environment, capture_output=True, text=True, check=True).stderr
     assert "click" in imported
     assert "genai_prices" not in imported
+
+
+@pytest.fixture
+def spread(rig):
+    """One call: $1 on Opus and $0.50 on Sonnet, then $2 on Opus a day later."""
+    first = line(total_tokens=100_000, output_tokens=100_000)
+    first["usage"].append({"model": "claude-sonnet-5-6", "output_tokens": 50_000})
+    rig.write(first, line(output=100_000, part=2, ts="2026-02-08T12:00:00Z"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rows", "total"),
+    [
+        ("--by day", {"2026-02-07": 1.5, "2026-02-08": 2}, 3.5),
+        ("--by model", {"opus": 3, "sonnet": 0.5}, 3.5),
+        ("--since 2026-02-08", {"review": 2}, 2),
+        ("--until 2026-02-07 --by model", {"opus": 1, "sonnet": 0.5}, 1.5),
+        ("--model opus --by day", {"2026-02-07": 1, "2026-02-08": 2}, 3),
+        ("--model claude-sonnet-5-6", {"review": 0.5}, 0.5),
+    ],
+)
+def test_dollars_count_where_they_were_spent_and_the_call_once(rig, spread, arguments, rows, total):
+    report = rig.json("summary", *arguments.split())
+    assert {row["key"]: picked(row, "calls", "cost_usd") for row in report["rows"]} == {
+        key: (1, cost) for key, cost in rows.items()
+    }
+    assert picked(report["total"], "calls", "cost_usd") == (1, total)
+
+
+def test_a_filter_cuts_a_row_of_the_log_but_not_an_export(rig, spread):
+    [row] = rig.json("log", "--until", "2026-02-07", "--model", "sonnet")["rows"]
+    assert picked(row, "ts", "model", "total_tokens", "cost_usd") == ("2026-02-07T12:00:00Z", "sonnet", 50_000, 0.5)
+    assert rig.run("export", "--until", "2026-02-07").stdout == rig.log.read_text()
+    assert rig.run("export", "--since", "2026-02-08", "--model", "sonnet").stdout == ""
+
+
+def test_json_is_laid_out_as_pythons_own(rig, spread):
+    for command in ("log", "skill review", "skill absent"):
+        printed = rig.run(*command.split(), "--format", "json").stdout
+        assert printed == json.dumps(json.loads(printed), indent=2) + "\n"

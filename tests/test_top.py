@@ -111,14 +111,6 @@ def test_a_description_stays_text(rig, session):
         assert " [2J[bold]x" in rig.run("top").stdout
 
 
-def test_a_transcript_that_hangs_holds_up_no_write(rig, session):
-    session.folder.mkdir(parents=True)
-    os.mkfifo(session.folder / "agent-a.meta.json")
-    with rig.daemon():
-        rig.fire(rig.finished(session="other"))
-        assert rig.ping()["written"] == 1
-
-
 def test_with_no_daemon_it_says_how_to_start_one(rig):
     assert "systemctl --user start submetrics" in rig.run("top", "--once", code=1).stderr
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from rig import REQUEST, picked
 from submetrics_client import clock
-from submetrics_client.claude.agent import Agent
 from submetrics_client.claude.messages import short_name
 from submetrics_client.claude.reader import Reader
 from submetrics_client.claude.rows import Rows
+from submetrics_client.claude.session import Session
 from submetrics_client.claude.steps import Request
 from submetrics_made_up.session import append_rows, usage
 
@@ -124,7 +124,7 @@ def test_usage_is_split_by_all_that_changes_a_price(agent, logged):
 def test_rows_that_are_flushed_late_are_waited_for(agent, monkeypatch):
     monkeypatch.setattr("submetrics_client.claude.agent.FLUSH_WAIT_S", 30)
 
-    reader = Agent("a", str(agent.path))
+    reader = Session("s", None).agent("a", str(agent.path))
     waiting = threading.Thread(target=reader.read_to_ending, args=[float("inf")])
     waiting.start()
     agent.finish(usage())
@@ -152,7 +152,7 @@ def test_reading_in_pieces_gives_the_same_totals(agent, tmp_path):
     agent.work([usage()] * 3)
     agent.finish(usage())
     data, growing = agent.path.read_bytes(), tmp_path / "growing"
-    transcript = Agent("a", str(growing))
+    transcript = Session("s", None).agent("a", str(growing))
     for start in range(0, len(data), 37):
         with growing.open("ab") as file:
             file.write(data[start : start + 37])

@@ -1,7 +1,9 @@
 """Reading the transcripts of many sessions, with a process for each core."""
 
+import functools
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,8 +11,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from submetrics_client import values
+from submetrics_client.claude import older
+from submetrics_client.claude.agent import Agent
 from submetrics_client.claude.endings import record_if_ended
-from submetrics_client.claude.session import Session
+from submetrics_client.claude.session import Project, Session
 
 Record = dict[str, Any]
 WORTH_A_PROCESS_BYTES = 20_000_000
@@ -19,8 +23,9 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 class Job(NamedTuple):
     session: str
-    path: str | None
+    path: str
     transcripts: dict[str, str]
+    has_inline_agents: bool
     size: int
     over_before: float
 
@@ -28,7 +33,9 @@ class Job(NamedTuple):
 @dataclass
 class Result:
     records: list[Record] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)
+    # The calls that the log may hold for another session: one that has since expired, or that an old release chose.
+    homeless: set[str] = field(default_factory=set)
+    faults: dict[str, str] = field(default_factory=dict)
     unrecognised: list[str] = field(default_factory=list)
     running: int = 0
 
@@ -41,7 +48,7 @@ def results_of(jobs: list[Job], processes: int | None = None) -> Iterator[Result
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(processes, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(processes, initializer=_end_with_parent)
     try:
         yield from pool.map(_run, jobs, chunksize=1 + len(jobs) // (processes * 50))
     finally:
@@ -56,19 +63,48 @@ def parse(data: bytes) -> Record:
         return values.parse(data)
 
 
+def _end_with_parent() -> None:
+    import multiprocessing
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+_project = functools.lru_cache(maxsize=1)(Project)  # its sessions come in a row, so it is listed once
+
+
 def _run(job: Job) -> Result:
-    session, result = Session(job.session, job.path, parse=parse), Result()
+    session, result = Session(job.session, job.path), Result()
+    session.parse, session.faults = parse, result.faults
+    session.project = _project(os.path.dirname(job.path))
     for agent_id, path in job.transcripts.items():
         try:
             os.stat(path)  # the reader takes a dangling link for a transcript that is yet to be written
-            agent = session.agent(agent_id, path)
-            record = record_if_ended(session, agent, job.over_before)
-        except OSError as error:
-            result.unreadable.append(f"{path}: {error.strerror}")
-            continue
-        if agent.is_unrecognised:
-            result.unrecognised.append(path)
-        if agent.totals.time.started is not None or agent.totals.requests:
-            result.records += [record] if record else []
-            result.running += not record
+            _read(session, session.agent(agent_id, path), job, result)
+        except Exception as error:  # whatever one file holds, the others go on
+            session.note_fault(path, error)
+    try:
+        for agent in older.inline_agents(session) if job.has_inline_agents else ():
+            _read(session, agent, job, result)
+    except Exception as error:
+        session.note_fault(job.path, error)
     return result
+
+
+def _read(session: Session, agent: Agent, job: Job, result: Result) -> None:
+    record = record_if_ended(session, agent, job.over_before)
+    if agent.is_unrecognised:
+        result.unrecognised.append(agent.path)
+    if agent.totals.time.started is None and not agent.totals.requests:
+        return
+    result.running += record is None
+    if record:
+        result.records.append(record)
+        is_in_other_files = record["session"] != job.session or (record["requests"] or 0) > len(agent.totals.requests)
+        if agent.path == job.path or not agent.has_beginning or is_in_other_files:
+            result.homeless.add(record["agent_id"])

@@ -40,6 +40,18 @@ def the_log() -> Places:
     return Places(*paths)
 
 
+def the_log_to_write() -> Places:
+    """It refuses a file that is no log, before anything is made beside it."""
+    from submetrics_client import files
+    from submetrics_client.log.validity import refuse_if_no_log
+
+    places = the_log()
+    if os.path.exists(places.log):
+        with files.open_regular(places.log) as file:
+            refuse_if_no_log(file, places.log)
+    return places
+
+
 def format_option(*forms: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=click.Choice(["table", *forms]), default="table", show_default=True)
 

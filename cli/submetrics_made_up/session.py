@@ -44,12 +44,24 @@ class MadeUpSession:
         common = {"session_id": self.id, "transcript_path": str(self.path), "cwd": self.cwd}
         return {"hook_event_name": name, **common, **fields}
 
-    def start(self, agent_id: str, description: str, model: str = "claude-sonnet-5-6", **meta: object) -> "MadeUpAgent":
+    def start(
+        self,
+        agent_id: str,
+        description: str | None,
+        model: str = "claude-sonnet-5-6",
+        task: str | None = "Do the work.",
+        **meta: object,
+    ) -> "MadeUpAgent":
         agent = MadeUpAgent(self, agent_id, model, self.now)
         agent.meta = {"agentType": "general-purpose", "description": description, "toolUseId": f"toolu_{agent_id}"}
         agent.note(**{"requestShape": "background", **meta})
-        agent.hear("Do the work.")
+        if task:
+            agent.hear(task)
         return agent
+
+    def main(self, model: str = "claude-opus-5-6", **on_every_row: object) -> "MadeUpAgent":
+        """The main conversation."""
+        return MadeUpAgent(self, "main", model, self.now, on_every_row={"isSidechain": False, **on_every_row})
 
 
 @dataclass
@@ -59,13 +71,14 @@ class MadeUpAgent:
     model: str
     now: float
     meta: Json = field(default_factory=dict)
+    on_every_row: Json | None = None  # only for rows of the main transcript
     last_row: str | None = None
     last_tool_use: str | None = None
     serials: "itertools.count[int]" = field(default_factory=itertools.count)
 
     @property
     def path(self) -> Path:
-        return self.session.folder / f"agent-{self.id}.jsonl"
+        return self.session.path if self.on_every_row else self.session.folder / f"agent-{self.id}.jsonl"
 
     def note(self, **meta: object) -> None:
         self.meta |= meta
@@ -75,8 +88,8 @@ class MadeUpAgent:
     def row(self, kind: str, message: Json, **fields: object) -> Json:
         timestamp = datetime.fromtimestamp(self.now, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         place = {"timestamp": timestamp, "cwd": self.session.cwd, "sessionId": self.session.id}
-        chain = {"parentUuid": self.last_row, "isSidechain": True, "agentId": self.id}
-        self.last_row = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{self.session.id} {self.id} {self.last_row}"))
+        chain = {"parentUuid": self.last_row, **(self.on_every_row or {"isSidechain": True, "agentId": self.id})}
+        self.last_row = str(uuid.uuid5(uuid.NAMESPACE_OID, ascii((self.session.id, self.id, self.last_row))))
         return {**chain, "message": {"role": kind, **message}, "type": kind, "uuid": self.last_row, **place, **fields}
 
     def hear(self, content: str | list[Json], **fields: object) -> None:

@@ -26,6 +26,7 @@ class Stage:
         self.daemon_errors = home / "daemon-errors.txt"
         self.places = Places(str(self.log))
         self.environment = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PID": str(os.getpid())}
+        self.prefix: list[str] = []  # of every command
         self.hook_command = [
             sys.executable,
             "-I",
@@ -42,7 +43,7 @@ class Stage:
         return connection.ask(self.places, {"op": "ping"}, 5)
 
     def start_daemon(self, environment: dict[str, str] | None = None) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-P", "-m", "submetrics_cli", "daemon"]
+        command = [*self.prefix, sys.executable, "-P", "-m", "submetrics_cli", "daemon"]
         with self.daemon_errors.open("ab") as errors:
             process = subprocess.Popen(command, env=self.environment | (environment or {}), stderr=errors)
         deadline = time.monotonic() + START_WAIT_S

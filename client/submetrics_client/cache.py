@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .values import Json
 
-FORMAT = b"2"  # raise it when what a cache holds changes its shape
+FORMAT = b"3"  # raise it when what a cache holds changes its shape
 
 
 def load(path: str) -> Json:

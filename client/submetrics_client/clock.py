@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import time
+
+RFC_3339 = r"\d{4}-\d\d-\d\d[Tt ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):?[0-5]\d)"
 
 
 def stamp(seconds: float) -> str:
@@ -18,8 +21,23 @@ def seconds(timestamp: object) -> float | None:
         hour, minute, second = map(float, timestamp[11:].removesuffix("+00:00").rstrip("Z").split(":"))
     except ValueError:
         return None
+    if not 0 < month < 13:
+        return None
     if month < 3:  # with March first, the leap day ends the year
         year, month = year - 1, month + 12
     days = 365 * year + year // 4 - year // 100 + year // 400 + (153 * month - 457) // 5 + day - 719469
     result = days * 86400 + hour * 3600 + minute * 60 + second
     return result if 0 <= result < 2**37 else None
+
+
+def is_timestamp(value: object) -> bool:
+    """Whether it is a real moment with a time zone."""
+    if not isinstance(value, str) or not value.isascii():
+        return False
+    if stamp(seconds(value) or 0) == value:  # as we write it, which spares the hook from compiling the pattern
+        return True
+    if not re.fullmatch(RFC_3339, value):
+        return False
+    year, month, day = map(int, value[:10].split("-"))
+    midnight = f"{2000 + year % 400}-{month:02}-{day:02}T00:00:00Z"  # the calendar repeats every 400 years
+    return year > 0 and stamp(seconds(midnight) or 0) == midnight

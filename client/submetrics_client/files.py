@@ -3,20 +3,41 @@
 from __future__ import annotations
 
 import os
+from stat import S_ISDIR, S_ISREG
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+
+def open_regular(path: str, buffering: int = -1) -> BinaryIO:
+    """Open a file to read. Unlike `open`, it never waits for a FIFO, and raises nothing but `OSError`."""
+    if "\0" in path:
+        raise FileNotFoundError(path)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    if not S_ISREG(mode := os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(None, "Is a directory" if S_ISDIR(mode) else "Not a regular file", path)
+    return open(descriptor, "rb", buffering)
 
 
 def read(path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             return file.read()
     except OSError:
         return b""
 
 
-def names(folder: str) -> list[str]:
+def names(folder: str, faults: dict[str, str] | None = None) -> list[str]:
+    """A folder that is there but cannot be listed is noted in `faults`."""
     try:
         return os.listdir(folder)
-    except OSError:
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return []
+    except OSError as error:
+        if faults is not None:
+            faults[folder] = error.strerror or str(error)
         return []
 
 

@@ -33,7 +33,7 @@ def mapping(value: object) -> Json:
 
 
 def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, (list, tuple)) else []
 
 
 def text(value: object) -> str | None:

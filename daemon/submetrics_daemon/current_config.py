@@ -14,16 +14,22 @@ class CurrentConfig:
         self.path = config.path()
         self.config = config.Config()
         self.prices = Prices(self.config)
-        self._mistake: str | None = None
+        self._mistakes: dict[str, str] = {}
 
     def reload(self) -> None:
+        """Each section stands alone."""
+        rates, budget = self._load(ignoring="budget").prices, self._load(ignoring="prices").budget
+        if rates != self.config.prices:
+            self.prices = Prices(config.Config(rates))
+        self.config = config.Config(rates, budget)
+
+    def _load(self, ignoring: str) -> config.Config:
         try:
-            loaded = config.load(self.path)
+            loaded = config.load(self.path, ignoring=ignoring)
         except UserError as error:
-            if str(error) != self._mistake:
+            if str(error) != self._mistakes.get(ignoring):
                 logger.warning("keeping the last good config: %s", error)
-            self._mistake = str(error)
-            return
-        if loaded.prices != self.config.prices:
-            self.prices = Prices(loaded)
-        self.config, self._mistake = loaded, None
+            self._mistakes[ignoring] = str(error)
+            return self.config
+        self._mistakes.pop(ignoring, None)
+        return loaded

@@ -1,6 +1,7 @@
 """Following one subagent: by its lines while the log has all of it, else by its transcript."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from submetrics_client.claude.endings import status_of
 from submetrics_client.claude.origin import Origin, origin_of
 from submetrics_client.claude.record import record_of
 from submetrics_client.claude.session import Session
+from submetrics_client.log.parts import counted_parts
 from submetrics_ledger.calls import call_of
 from submetrics_ledger.lines import Line
 from submetrics_ledger.prices import Prices
@@ -21,28 +23,32 @@ SHOWN = ("agent_id", "parent_agent_id", "skill", "model", "unpriced_model", "des
 
 
 class FollowedCall:
-    def __init__(self, session: Session, agent: Agent) -> None:
+    def __init__(self, session: Session, agent: Agent, *, is_whole: bool = False) -> None:
         self.session = session
         self.agent = agent
+        self.is_whole = is_whole  # its other files have been looked for
         self.live: LiveCall | None = None
         self._parts: list[Line] = []
         self._logged_bytes = -1
         self._origin: Origin | None = None  # once it is sure
         self._meta_changed = 0.0
         self._seen: object = None
+        self.is_unreadable = False
 
     def note_logged(self, lines: list[dict[str, Any]], transcript_bytes: int) -> None:
-        with suppress(msgspec.ValidationError):  # a damaged line leaves the call to its transcript
-            self._parts, self._logged_bytes = msgspec.convert(lines, list[Line]), transcript_bytes
-            self._seen = None
+        self._parts = msgspec.convert(counted_parts(lines), list[Line])
+        self._logged_bytes, self._seen = transcript_bytes, None
 
     def update(self, prices: Prices) -> None:
         agent = self.agent
         size = agent.size + agent.reader.rows.waiting()
-        is_logged = self._logged_bytes >= size
-        if not is_logged and (changed := files.stat(agent.meta_path).changed) != self._meta_changed:
+        is_logged = self._logged_bytes >= size and len(agent.paths) == 1  # a line gives the size of one file
+        if self.is_unreadable:  # try again
+            self.is_unreadable, self._meta_changed, self._seen = False, 0.0, None
+        if not (is_logged and self.live) and (changed := files.stat(agent.meta_path).changed) != self._meta_changed:
             self._meta_changed, self._origin, self._seen = changed, None, None
-            agent.read_meta()
+            with self._naming_faults():
+                agent.read_meta(agent.meta)
         if self._seen == (size, prices):
             return
         self._seen = size, prices
@@ -59,15 +65,22 @@ class FollowedCall:
 
     def _line_so_far(self) -> Line:
         agent = self.agent
-        try:
+        with self._naming_faults():
             agent.read()
-        except OSError:
-            agent.reader.unread += 1  # so that it shows as inexact
         self.session.keep_opening(agent)
         origin = self._origin or origin_of(self.session, agent)
         self._origin = origin if agent.totals.requests else None  # the first response names the active skill
         status = status_of(self.session, agent, is_over=False) or self._status_if_idle() or "running"
-        return msgspec.convert(record_of(self.session, agent, origin, status), Line)
+        line = msgspec.convert(record_of(self.session, agent, origin, status), Line)
+        return msgspec.structs.replace(line, accuracy="unknown") if self.is_unreadable else line
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.session.note_fault(self.agent.path, error)
+            self.is_unreadable = True
 
     def _status_if_idle(self) -> str | None:
         """A logged call whose transcript has gained no message since has not been resumed."""

@@ -3,9 +3,13 @@
 import time
 from collections.abc import Mapping
 
-from submetrics_client.claude.pieces import join
-from submetrics_client.claude.project import project_of
-from submetrics_client.claude.session import Session
+from submetrics_client import files
+from submetrics_client.claude.agent import Agent
+from submetrics_client.claude.endings import is_leftover, whole_call
+from submetrics_client.claude.repository import project_of
+from submetrics_client.claude.rows import Rows
+from submetrics_client.claude.session import Project, Session
+from submetrics_client.log import seal, troubles
 from submetrics_client.log.checkpoint import Checkpoint
 from submetrics_client.log.places import Places
 from submetrics_ledger.cost import Cost
@@ -30,15 +34,16 @@ class FollowedSession:
     def update(self, prices: Prices, others: Mapping[str, "FollowedSession"], is_left: bool) -> LiveSession:
         for agent_id, path in self.session.transcripts().items():
             if agent_id not in self.calls and agent_id not in self._handed_over:
-                self.calls[agent_id] = FollowedCall(self.session, self.session.agent(agent_id, path))
+                self._follow(agent_id, path)
         self._read_log()
-        for call in list(self.calls.values()):
-            had_started = call.agent.totals.first_row
-            call.update(prices)
-            if not had_started and call.agent.totals.first_row and not call.agent.has_beginning:
-                self._hand_over(call, prices, others)
+        for agent_id, call in list(self.calls.items()):
+            try:
+                self._update(agent_id, call, prices, others)
+            except Exception as error:  # whatever one transcript holds, the others go on
+                self.session.note_fault(call.agent.path, error)
+        troubles.note_faults(self.places, self.session.faults)
 
-        calls = [call.live for call in self.calls.values() if call.live]
+        calls = [call.live for call in self.calls.values() if call.live and self._is_ours(call)]
         cost = Cost.sum(map(Cost.of, calls))
         pace = self._pace.note(time.monotonic(), cost.dollars, prices)
         self._project = self._project or (self.session.cwd and project_of(self.session.cwd))
@@ -53,29 +58,53 @@ class FollowedSession:
             subagents=calls,
         )
 
+    def _follow(self, agent_id: str, path: str | None) -> None:
+        self.calls[agent_id] = FollowedCall(self.session, Agent(agent_id, [path or ""], Rows(path)))
+
     def _read_log(self) -> None:
         """What has been read stays, so that moving the log away does not reset a budget."""
         try:
-            with open(self.places.log, "rb") as log:
+            with files.open_regular(self.places.log) as log:
+                self._checkpoint.enter(seal.generation(self.places))
                 self._checkpoint.catch_up(log)
-                sizes = self._checkpoint.sizes(self.session.id)
-                for agent_id, offsets in self._checkpoint.offsets(self.session.id).items():
+                sizes = self._checkpoint.logged_sizes(self.session.id)
+                for agent_id, offsets in list(self._checkpoint.offsets.get(self.session.id, {}).items()):
                     if offsets != self._offsets.get(agent_id):
-                        self._offsets[agent_id] = offsets
-                        if agent_id not in self.calls:  # it left no file
-                            self.calls[agent_id] = FollowedCall(self.session, self.session.agent(agent_id))
-                        lines = self._checkpoint.lines(log, self.session.id, agent_id)
-                        self.calls[agent_id].note_logged(lines, sizes[agent_id])
+                        self._offsets[agent_id] = list(offsets)
+                        if agent_id not in self.calls:  # it left no file here
+                            self._follow(agent_id, None)
+                        if lines := self._checkpoint.lines(log, self.session.id, agent_id):
+                            size = sizes.get(agent_id, -1) if self.calls[agent_id].agent.path else 0
+                            self.calls[agent_id].note_logged(lines, size)
         except OSError:
             return  # the transcripts say the same
 
-    def _hand_over(self, piece: FollowedCall, prices: Prices, others: Mapping[str, "FollowedSession"]) -> None:
-        """A subagent that runs on through /clear stays with the session that started it, as in the log."""
-        first, whole = join(self.session, piece.agent)
-        if first.id != self.session.id and first.id in others:
-            del self.calls[whole.id]
-            self._handed_over.add(whole.id)
-            home = others[first.id]
-            home.calls[whole.id] = FollowedCall(home.session, whole)
-            home.calls[whole.id].update(prices)
-            home._offsets.pop(whole.id, None)
+    def _update(
+        self, agent_id: str, call: FollowedCall, prices: Prices, others: Mapping[str, "FollowedSession"]
+    ) -> None:
+        """A call that goes on in other files stays with the session that started it, as in the log."""
+        call.update(prices)
+        if call.is_whole or not self._ran_here(call.agent):
+            return
+        self.session.project = Project(self.session.project.folder)  # there may be new files
+        first, whole = whole_call(self.session, call.agent)
+        home = others.get(first.id, self)
+        if home is self and whole is call.agent:
+            call.is_whole = True
+            return
+        del self.calls[agent_id]
+        self._handed_over.add(agent_id)
+        home.calls[whole.id] = FollowedCall(home.session if home is not self else first, whole, is_whole=True)
+        home.calls[whole.id].update(prices)
+        home._offsets.pop(whole.id, None)
+
+    def _ran_here(self, agent: Agent) -> bool:
+        last = agent.totals.last
+        return last is not None and last.row.get("sessionId") in (None, self.session.id)
+
+    def _is_ours(self, call: FollowedCall) -> bool:
+        """Not a copy of what an earlier session ran."""
+        agent = call.agent
+        if call.is_whole or call.is_unreadable or agent.id in self._offsets:
+            return True
+        return not agent.totals.last and not is_leftover(self.session, agent)

@@ -4,7 +4,7 @@ import fcntl
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from submetrics_client import files
 from submetrics_client.hook import connection
@@ -13,6 +13,13 @@ from submetrics_client.log.places import Places
 
 class AlreadyRunningError(Exception):
     pass
+
+
+def inode_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
 
 
 @contextmanager
@@ -27,10 +34,9 @@ def listening(places: Places) -> Iterator[socket.socket]:
         connection.reach(places.socket, listener.bind)
         listener.listen(socket.SOMAXCONN)
         os.chmod(places.socket, 0o600)
-        ours = os.stat(places.socket)
+        ours = inode_of(places.socket)
         try:
             yield listener
         finally:
-            with suppress(FileNotFoundError):
-                if os.path.samestat(ours, os.stat(places.socket)):
-                    os.unlink(places.socket)
+            if inode_of(places.socket) == ours:
+                files.remove(places.socket)

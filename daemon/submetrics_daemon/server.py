@@ -3,7 +3,8 @@
 import logging
 import os
 import signal
-from contextlib import suppress
+import socket
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import anyio
@@ -11,38 +12,40 @@ import msgspec
 from anyio.abc import SocketListener, SocketStream, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from submetrics_client import __version__
+from submetrics_client import __version__, values
 from submetrics_client.hook.connection import PROTOCOL
 from submetrics_client.log.places import Places
+from submetrics_client.log.validity import invalid_field
 
 from . import protocol
 from .current_config import CurrentConfig
 from .follower import Follower
 from .gate import Gate
-from .listener import listening
+from .listener import AlreadyRunningError, inode_of, listening
 from .watcher import Watcher
 from .writer import Writer
 
 Reply = dict[str, Any]
 FRESH_WAIT_S = 0.8  # less than a hook waits for a verdict
 TOP_WAIT_S = 5
+SOCKET_CHECK_S = 0.5
 
 logger = logging.getLogger(__name__)
 
 
 async def serve(places: Places) -> None:
     """Run until SIGTERM or SIGINT, then finish the requests that were accepted."""
-    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, listening(places) as socket:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, ExitStack() as held:
         server = Server(places)
         server.current.reload()
-        listener = await SocketListener.from_socket(socket)
+        opened = held.enter_context(listening(places))
         logger.info("submetrics %s writes %s", __version__, places.log)
         async with anyio.create_task_group() as writing:
             writing.start_soon(server.writer.run)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.watcher.run)
                 serving.start_soon(server.follower.run)
-                serving.start_soon(server.accept, listener, serving)
+                serving.start_soon(server.listen, opened, held, serving)
                 await anext(signals)
                 serving.cancel_scope.cancel()
             writing.cancel_scope.cancel()
@@ -58,7 +61,26 @@ class Server:
         self.follower = Follower(places, self.current, self.gate.forget)
         self.refused = 0
 
-    async def accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
+    async def listen(self, opened: socket.socket, held: ExitStack, tasks: TaskGroup) -> None:
+        """If the socket is deleted, as with its folder, open another: without one no budget would hold."""
+        while True:
+            ours = inode_of(self.places.socket)
+            async with await SocketListener.from_socket(opened) as listener, anyio.create_task_group() as accepting:
+                accepting.start_soon(self._accept, listener, tasks)
+                while ours and inode_of(self.places.socket) == ours:
+                    await anyio.sleep(SOCKET_CHECK_S)
+                accepting.cancel_scope.cancel()
+            held.close()
+            opened = await self._listen_again(held)
+
+    async def _listen_again(self, held: ExitStack) -> socket.socket:
+        while True:
+            try:
+                return held.enter_context(listening(self.places))
+            except (OSError, AlreadyRunningError):  # the folder is still being deleted, or another daemon was quicker
+                await anyio.sleep(SOCKET_CHECK_S)
+
+    async def _accept(self, listener: SocketListener, tasks: TaskGroup) -> None:
         while True:
             try:
                 tasks.start_soon(self._converse, await listener.accept())
@@ -77,7 +99,8 @@ class Server:
                     except anyio.DelimiterNotFound:
                         line = None
                     with anyio.fail_after(protocol.SILENCE_S, shield=True):  # a shutdown waits for this
-                        await stream.send(msgspec.json.encode({"v": PROTOCOL, **await self._reply(line)}) + b"\n")
+                        reply = msgspec.to_builtins({"v": PROTOCOL, **await self._reply(line)})
+                        await stream.send(values.encode(reply) + b"\n")  # unlike msgspec, it takes any path
                     if line is None:
                         return
 
@@ -93,7 +116,10 @@ class Server:
     async def _answer(self, request: protocol.AnyRequest) -> Reply:
         match request:
             case protocol.Commit():
-                return {"written": await self.writer.commit(msgspec.to_builtins(request.records))}
+                records = msgspec.to_builtins(request.records)
+                if name := next(filter(None, map(invalid_field, records)), None):
+                    raise ValueError(f"a record's {name} is not valid")
+                return {"written": await self.writer.commit(records)}
             case protocol.Watch():
                 self.watcher.wake()
                 self.follower.wake()

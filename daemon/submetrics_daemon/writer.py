@@ -56,8 +56,8 @@ class Writer:
             lines = await anyio.to_thread.run_sync(
                 partial(commit, self.places, records, deadline, encode=msgspec.json.encode, sync=True)
             )
-        except OSError as error:
-            logger.warning("could not commit: %s", error)
+        except Exception as error:  # whatever a record holds, the writer must go on
+            logger.warning("could not commit: %s", error, exc_info=not isinstance(error, OSError))
             for job in batch:
                 job.error = str(error)
             return

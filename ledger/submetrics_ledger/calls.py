@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from submetrics_client.log.fields import FIELDS, SUM, names
 from submetrics_client.log.parts import merge
 
 from .copies import Found, key_of, sort_out
 from .cost import Cost
 from .lines import Line, main_model
+from .pieces import SUMMED, Piece, pieces_of
 from .prices import Prices
 from .scan import BUFFER, Scan, Skipped, skipped_in
-
-SUMMED = names(FIELDS, SUM)
 
 
 class Span(NamedTuple):
@@ -42,6 +40,7 @@ class Call(Line, kw_only=True, gc=False):
     unpriced_model: str | None
     source: str
     parts: Sequence[Line]
+    pieces: Sequence[Piece]  # empty if it spent all at one time, on one model
 
     @property
     def cost(self) -> float | None:
@@ -63,6 +62,22 @@ class Call(Line, kw_only=True, gc=False):
     @property
     def started(self) -> float:
         return min(span.start for span in self.spans)
+
+    def narrowed_to(self, pieces: Sequence[Piece]) -> "Call":
+        """The same call with only some of its spending."""
+        if len(pieces) == len(self.pieces):
+            return self
+        last, numbers = pieces[-1], {piece.part for piece in pieces}
+        return msgspec.structs.replace(
+            self,
+            **{name: sum(piece.sums[name] for piece in pieces) for name in SUMMED},
+            ended=last.ended,
+            model=last.model,
+            model_id=last.model_id,
+            spent=cost_of(self, sum(piece.dollars for piece in pieces), sum(piece.unpriced_tokens for piece in pieces)),
+            parts=[part for part in self.parts if part.part in numbers],
+            pieces=pieces,
+        )
 
     # The names of 0.5.0, which scripts may use.
     gap = unpriced_tokens
@@ -86,6 +101,7 @@ def call_of(parts: Sequence[Line], prices: Prices, source: str = "") -> Call:
         unpriced_model=unpriced_model,
         source=source,
         parts=parts,
+        pieces=pieces_of(whole, parts, prices) if len(parts) > 1 or len(whole.usage or ()) > 1 else (),
     )
     for name in SUMMED:
         if getattr(call, name) is None:
@@ -106,7 +122,7 @@ class Ledger:
         self._prices = prices
         self._optional = optional
 
-    @property
+    @cached_property
     def calls(self) -> list[Call]:
         return self._contents[0]
 

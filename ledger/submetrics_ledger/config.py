@@ -1,6 +1,8 @@
 """`config.toml`."""
 
+import re
 import sys
+import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -51,11 +53,24 @@ def path() -> Path:
     return platformdirs.user_config_path("submetrics") / "config.toml"
 
 
-def load(file: Path | None = None) -> Config:
+def load(file: Path | None = None, *, ignoring: str | None = None) -> Config:
+    """`ignoring` names a section that the caller has no use for, so that a mistake in it stops nothing else."""
     file = file or path()
     try:
-        return msgspec.toml.decode(file.read_text(encoding="utf-8-sig"), type=Config)
+        return msgspec.convert(_without(ignoring, file.read_text(encoding="utf-8-sig")), Config)
     except FileNotFoundError:
         return Config()
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
         raise UserError(f"{file} has a mistake: {error}") from None
+
+
+def _without(section: str | None, text: str) -> dict[str, object]:
+    try:
+        sections = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        if section is None:
+            raise
+        # From its header to the next. Its lines stay, empty, so that a message names the right one.
+        tables = re.compile(rf"^[ \t]*\[+[ \t]*{section}\b.*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL)
+        sections = tomllib.loads(tables.sub(lambda table: "\n" * table[0].count("\n"), text))
+    return {name: value for name, value in sections.items() if name != section}

@@ -1,9 +1,13 @@
 """Which lines make a call, when logs overlap or were joined into one file."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 
 import msgspec
+
+from submetrics_client.log.parts import copies_in
 
 from .lines import Line
 
@@ -24,20 +28,18 @@ def sort_out(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:
     """Of the lines with one key, in the order read: the parts of each call, and those of each copy that is left out."""
     if len(found) == 1:
         return [found], []
-    rivals = _by_rank(found) if not found[0].line.agent_id else [_copies(found)]
+    rivals = _by_rank(found) if not found[0].line.agent_id else [list(_copies(found))]
     ranked = [sorted(copies, key=_fullness, reverse=True) for copies in rivals]
     return [copies[0] for copies in ranked], [copy for copies in ranked for copy in copies[1:]]
 
 
-def _copies(found: list[Found]) -> list[list[Found]]:
-    """A new copy begins with each log, and with a part whose number has been seen."""
-    copies: list[dict[int, Found]] = []
-    log = None
-    for each in found:
-        if each.log != log or each.line.part in copies[-1]:
-            copies.append({})
-        copies[-1][each.line.part], log = each, each.log
-    return [[parts[number] for number in sorted(parts)] for parts in copies]
+def _copies(found: list[Found]) -> Iterator[list[Found]]:
+    for _, group in groupby(found, attrgetter("log")):
+        in_log = list(group)
+        lines = [
+            {"part": each.line.part, "ts": each.line.ts, "total_tokens": each.line.total_tokens} for each in in_log
+        ]
+        yield from ([in_log[index] for index in way] for way in copies_in(lines))
 
 
 def _by_rank(found: list[Found]) -> Iterable[list[list[Found]]]:

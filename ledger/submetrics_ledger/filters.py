@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from submetrics_client.claude.project import project_of
+from submetrics_client.claude.repository import project_of
 
+from .calls import Call
 from .errors import UserError
 
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -20,6 +21,17 @@ class Filters:
     skill: str | None = None
     model: str | None = None
     tags_only: bool = False
+
+    def spending_of(self, call: Call) -> Call | None:
+        """What a call of several pieces spent in this period and on this model."""
+        pieces = [
+            piece
+            for piece in call.pieces
+            if (self.since is None or piece.ended >= self.since)
+            and (self.until is None or piece.ended < self.until)
+            and (self.model is None or self.model in (piece.model, piece.model_id))
+        ]
+        return call.narrowed_to(pieces) if pieces else None
 
 
 def full_skill_name(name: str, known: set[str]) -> str:

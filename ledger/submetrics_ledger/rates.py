@@ -18,8 +18,12 @@ US_MULTIPLIER = 1.1
 WEB_SEARCH_USD = 0.01
 FAR_FUTURE = 10**10  # a line can be dated past the last day that `datetime` holds in UTC
 LIBRARY_NAMES = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
-# Strips a cloud's prefix, a date and a version: us.anthropic.claude-opus-5-6-20261101-v1:0
-PLAIN_NAME = re.compile(r"claude-[a-z0-9.-]+?(?=(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$)")
+# A cloud's prefix, a model, a date and a version: us.anthropic.claude-opus-5-6-20261101-v1:0
+KNOWN_FORM = re.compile(
+    r"(?P<prefix>.*?)(?P<name>claude-([a-z]+-\d([-.]\d)?|\d([-.]\d)?-[a-z]+))"
+    r"(-latest|-v\d+)?([-@]\d{8}|-\d{4}-\d\d-\d\d|@default|@latest)?(-v\d+(:\d+)?)?(:beta)?"
+)
+CONTEXT_WINDOW = re.compile(r"\[\d+[km]\]$", re.IGNORECASE)  # [1m] names no other price
 
 
 class Rates(msgspec.Struct, frozen=True):
@@ -44,13 +48,13 @@ RATE_NAMES = Rates.__struct_fields__[:5]
 def rates_of(
     own: dict[str, Price], model: str, speed: str | None, region: str | None, prompt_over: int, when: float
 ) -> Rates:
-    as_logged, model = model, model.partition("[")[0]  # the suffix [1m] names a context window, not a price
+    as_logged, model = model, CONTEXT_WINDOW.sub("", model)
     user = own.get(as_logged) or _entry(own, model)
     priced_as = user.like or model
     bundled = _entry(_bundled(), priced_as)
     listed = _listed_model(priced_as)
-    if listed is None and bundled.like:
-        listed = _listed_model(PLAIN_NAME.sub(bundled.like, priced_as))
+    if listed is None and bundled.like and (form := KNOWN_FORM.fullmatch(priced_as)):
+        listed = _listed_model(form["prefix"] + bundled.like + "@latest" * ("@" in priced_as))
     standard = _listed_rates(listed, prompt_over, when, "standard")
     layers = (user, _entry(own, priced_as), bundled)
 
@@ -58,7 +62,7 @@ def rates_of(
         return next((value for layer in layers if (value := getattr(layer, name)) is not None), default)
 
     factors: list[float | None] = [1.0] * len(RATE_NAMES)
-    if speed == "fast":  # never the standard rate for want of a fast one
+    if speed == "fast" and not priced_as.endswith("-fast"):  # never the standard rate for want of a fast one
         fast = _listed_rates(listed, prompt_over, when, "fast")
         ratios = (
             high / low if high and low and fast != standard else None for high, low in zip(fast, standard, strict=True)
@@ -80,8 +84,10 @@ def provider_of(model: str) -> str:
 
 
 def _entry(prices: dict[str, Price], model: str) -> Price:
-    plain = PLAIN_NAME.search(model)
-    return prices.get(model) or prices.get(plain[0] if plain else model) or Price()
+    """A plain name also covers its dated, Bedrock and Vertex ids."""
+    form, bare = KNOWN_FORM.fullmatch(model), model[max(0, model.find("claude-")) :]
+    names = (model, bare, *((form["name"], form["name"].replace(".", "-")) if form else ()))
+    return next((prices[name] for name in names if name in prices), Price())
 
 
 @cache
@@ -96,10 +102,18 @@ def _listed_model(model: str) -> "ModelInfo | None":
         return None
     from genai_prices.data_snapshot import get_snapshot  # slow, so only once a price is wanted
 
-    try:
-        return get_snapshot().find_provider_model(model.rpartition("/")[2], None, provider_of(model), None)[1]
-    except LookupError:
-        return None
+    def find(name: str, provider: str) -> "ModelInfo | None":
+        try:
+            return get_snapshot().find_provider_model(name, None, provider, None)[1]
+        except LookupError:
+            return None
+
+    bare, provider = model.rpartition("/")[2], provider_of(model)
+    if form := KNOWN_FORM.fullmatch(bare):
+        return find(bare, provider) or find(form["prefix"] + form["name"].replace(".", "-"), provider)
+    # The library also matches by the start of a name, which would drop a suffix that may change the price.
+    found = (find(bare, provider), find(f"anthropic/{bare}", "openrouter"))
+    return next((each for each in found if each and each.id.removeprefix("anthropic/") == bare), None)
 
 
 def _listed_rates(model: "ModelInfo | None", prompt_over: int, when: float, speed: str) -> list[float | None]:

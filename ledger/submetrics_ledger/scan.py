@@ -8,11 +8,12 @@ from typing import IO, NamedTuple
 
 import msgspec
 
+from submetrics_client.log.validity import MAX_LINE_BYTES
+
 from . import lines
 from .errors import UserError
 from .lines import Line
 
-MAX_LINE_BYTES = 1_000_000
 MAX_NAMED = 20
 BUFFER = 1 << 18
 

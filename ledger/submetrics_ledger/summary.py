@@ -14,6 +14,7 @@ from submetrics_client.log.fields import TOKEN_KINDS
 
 from .calls import Call
 from .cost import Cost
+from .pieces import Piece
 
 TOKENS = ("total_tokens", *TOKEN_KINDS)
 COST_COUNTS = Cost.__struct_fields__[1:]
@@ -38,6 +39,10 @@ KEYS: dict[str, Callable[[Call], str | None]] = {
     "type": attrgetter("subagent_type"),
     "day": lambda call: local_day(call.ended),
     "source": attrgetter("source"),
+}
+KEYS_OF_PIECES: dict[str, Callable[[Piece], str | None]] = {
+    "model": attrgetter("model"),
+    "day": lambda piece: local_day(piece.ended),
 }
 
 
@@ -107,19 +112,34 @@ def sums_over(tallies: Iterable[Tally], key: str | None = None) -> Sums:
 
 
 def grouped(calls: Iterable[Call], by: str) -> dict[str | None, list[Call]]:
+    """By day or by model, a call is in each group that it touches, with what it spent there."""
     groups = defaultdict(list)
     for call in calls:
-        groups[KEYS[by](call)].append(call)
+        if call.pieces and by in KEYS_OF_PIECES:
+            pieces = defaultdict(list)
+            for piece in call.pieces:
+                pieces[KEYS_OF_PIECES[by](piece)].append(piece)
+            for key, some in pieces.items():
+                groups[key].append(call.narrowed_to(some))
+        else:
+            groups[KEYS[by](call)].append(call)
     return groups
 
 
 def summarise(calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
     """The rows, most expensive first or else by day, and their total."""
-    return summary_of({key: tally_of(group) for key, group in grouped(calls, by).items()}, by)
+    return summary_of({}, calls, by)
 
 
-def summary_of(tallies: Mapping[str | None, Tally], by: str) -> tuple[list[Sums], Sums]:
-    rows, total = [sums_over([tally], key) for key, tally in tallies.items()], sums_over(tallies.values())
+def summary_of(tallies: Mapping[str | None, Tally], calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
+    """Like `summarise`, with the tallies of further calls that each lie in one row."""
+    groups = defaultdict(list, {key: [tally] for key, tally in tallies.items()})
+    for key, group in grouped(calls, by).items():
+        groups[key].append(tally_of(group))
+    rows, total = (
+        [sums_over(group, key) for key, group in groups.items()],
+        sums_over([*tallies.values(), tally_of(calls)]),
+    )
     for row in (*rows, total):
         row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
     rows.sort(key=lambda row: (row.key is not None, row.key))

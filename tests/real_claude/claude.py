@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from rig import ROOT
@@ -45,7 +46,8 @@ class Claude:
         subprocess.run(commit, shell=True, cwd=self.project, env=self.rig.environment, check=True)
 
     @contextmanager
-    def running(self, arguments, script, env=None):
+    def isolated(self, start, command, script, env=None, namespaces="-rn"):
+        """Run a command with the API. `start` is `subprocess.Popen`, or takes the same arguments."""
         environment = {
             "HOME": str(self.rig.home),
             "PATH": "/usr/bin:/bin",
@@ -55,22 +57,9 @@ class Claude:
         }
         self.project.mkdir(exist_ok=True)
         ours, theirs = socket.socketpair()
-        launcher = [
-            "unshare",
-            "-rn",
-            sys.executable,
-            "-I",
-            Path(__file__).with_name("isolated.py"),
-            str(theirs.fileno()),
-        ]
-        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        command = [*launcher, self.program, *arguments]
-        with (
-            ours,
-            subprocess.Popen(
-                command, env=environment, cwd=self.project, pass_fds=[theirs.fileno()], text=True, **pipes
-            ) as process,
-        ):
+        launcher = ["unshare", *namespaces.split(), sys.executable, "-I", Path(__file__).with_name("isolated.py")]
+        command = [*launcher, str(theirs.fileno()), *command]
+        with ours, start(command, env=environment, cwd=self.project, pass_fds=[theirs.fileno()]) as process:
             theirs.close()
             with FakeApi(script, socket.socket(fileno=socket.recv_fds(ours, 64, 1)[1][0])) as api:
                 self.bills, self.requests = api.bills, api.requests
@@ -80,6 +69,10 @@ class Claude:
                 finally:
                     process.kill()
                     api.shutdown()
+
+    def running(self, arguments, script, env=None):
+        start = partial(subprocess.Popen, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return self.isolated(start, [self.program, *arguments], script, env)
 
     def command(self, *arguments):
         with self.running(arguments, {}) as process:

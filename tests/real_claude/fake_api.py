@@ -8,6 +8,7 @@ import itertools
 import json
 import random
 import re
+import select
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -125,7 +126,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.server.requests.append(request)
         actor, replies, step = self.server.next_step(request)
-        time.sleep(step.wait_s)
+        if select.select([self.connection], [], [], step.wait_s)[0]:
+            return  # the caller hung up before the reply started
         if step.error:
             error = {"type": "invalid_request_error", "message": "scripted failure"}
             self.send_json(step.error, {"type": "error", "error": error})

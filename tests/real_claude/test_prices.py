@@ -19,6 +19,7 @@ def prompt_of(size):
 
 CASES = {
     "standard": (CURRENT, {}),
+    "mythos": (["mythos-5", "mythos-5-1", "mythos-5-2"], HOUR),
     "one-hour cache": (CURRENT, HOUR),
     "at the tier": (CURRENT, prompt_of(100_000)),
     "long prompt": (CURRENT, {"cache_read_input_tokens": 100_001, **HOUR}),

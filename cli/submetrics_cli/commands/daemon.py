@@ -1,6 +1,6 @@
 import click
 
-from ..options import file_option, the_log
+from ..options import file_option, the_log_to_write
 
 
 @click.command()
@@ -16,6 +16,6 @@ def daemon() -> None:
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
-        anyio.run(serve, the_log())
+        anyio.run(serve, the_log_to_write())
     except AlreadyRunningError as error:
         raise click.ClickException(str(error)) from None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from submetrics_client.log.places import Places
+from submetrics_client.log.validity import is_log
 from submetrics_ledger.errors import UserError
 
 from ..options import filter_options, named_files
@@ -38,6 +39,8 @@ def html(filters: "Filters", output: str) -> None:
     selection = select(named_files(), filters)
     if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log)):
         raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
+    if not to_stdout:
+        _refuse_to_overwrite(output)
     if not selection.chosen.count():
         click.echo(selection.why_empty, err=to_stdout)
         return
@@ -47,6 +50,19 @@ def html(filters: "Filters", output: str) -> None:
     else:
         _write_private(output, page)
         click.echo(printable(os.path.abspath(output)))
+
+
+def _refuse_to_overwrite(path: str) -> None:
+    """Only a page may be replaced."""
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    with open(path, "rb") as file:
+        if file.read(100).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            return
+        is_a_log = is_log(file)
+    if is_a_log or not path.lower().endswith((".html", ".htm")):
+        what = "a log" if is_a_log else "not a page"
+        raise UserError(f"{path} is {what}, and the page would overwrite it. Give -o another name.")
 
 
 def _same_file(one: str, other: str) -> bool:

@@ -77,7 +77,7 @@ class Week:
         requests: int,
         *,
         fails: bool = False,
-        **meta: object,
+        **meta: Any,
     ) -> str:
         agent = session.start(f"a{self.draw.getrandbits(64):016x}", description, model, **meta)
         *steps, last = self._requests(round(requests * self.draw.uniform(0.85, 1.15)))

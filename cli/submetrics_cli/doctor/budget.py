@@ -10,7 +10,7 @@ from submetrics_ledger import config
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import store
-from submetrics_ledger.index.query import all_calls
+from submetrics_ledger.index.query import Query
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.rates import rates_of
 
@@ -24,7 +24,7 @@ def findings(places: Places) -> Iterator[Finding]:
     try:
         settings = config.load()
     except UserError as error:
-        fix = "Mend the file. Until then reports stop, and the daemon keeps the last good config since its start."
+        fix = "Mend the file. Until then the daemon keeps that section as it last was. Bad rates stop reports."
         yield Finding("config", "problem", str(error), fix)
         return
     yield _soundness(settings)
@@ -57,7 +57,7 @@ def _unpriced_models(places: Places, prices: Prices) -> list[str]:
     """Of the last days' calls, and of those that run now."""
     models: set[str | None] = set()
     with suppress(OSError, UserError), store.opened([places.log], prices) as table:  # other checks speak of faults
-        models |= all_calls(table).filtered(Filters(since=time.time() - RECENT_S)).unpriced_tokens_by_model().keys()
+        models |= Query(table).filtered(Filters(since=time.time() - RECENT_S)).unpriced_tokens_by_model().keys()
     with suppress(UserError):
         models |= {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
     return sorted(filter(None, models))

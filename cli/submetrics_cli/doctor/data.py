@@ -13,7 +13,9 @@ from submetrics_ledger.errors import UserError
 from submetrics_ledger.scan import Scan, skipped_in
 
 from ..backlog import Backlog
+from ..jobs import Record
 from ..terminal import counted
+from . import doubles
 from .finding import RECENT_S, Finding
 
 GRACE_S = 600  # the next hook will see to what is younger
@@ -67,22 +69,28 @@ def hook_troubles(places: Places) -> Finding:
 
 def transcripts(places: Places) -> Iterator[Finding]:
     since = time.time() - RECENT_S
-    backlog = Backlog.find(places, since)
+    backlog = Backlog.find(places, since=since)
     just_now = clock.stamp(time.time() - GRACE_S)
-    due = (
-        each
-        for each in backlog.records(processes=1)
-        if each["session"] not in backlog.open_sessions or each["ts"] < just_now
-    )
-    if lacking := sum(backlog.would_add(record) is not None for record in due):
+
+    def is_due(record: Record) -> bool:
+        """Else the next hook will log it."""
+        has_gap = record["agent_id"] in backlog.checkpoint.has_gap.get(record["session"], {})
+        return has_gap or record["session"] not in backlog.open_sessions or record["ts"] < just_now
+
+    due = filter(is_due, backlog.records(processes=1))
+    if lacking := len({(line["session"], line["agent_id"]) for line in backlog.would_commit(due)}):
         message = f"the log lacks {counted(lacking, 'call')} of the last 7 days"
         yield Finding("transcripts", "problem", message, "Run `submetrics backfill`.")
     else:
         yield Finding("transcripts", "ok", "the log has every call of the last 7 days")
-    for cause in backlog.unreadable[:5]:
+    for path, cause in list(backlog.faults.items())[:5]:
         yield Finding(
-            "transcripts", "warning", f"could not read {cause}", "Make it readable, then run `submetrics backfill`."
+            "transcripts",
+            "warning",
+            f"could not read {path}: {cause}",
+            "Make it readable, then run `submetrics backfill`.",
         )
+    yield from doubles.findings(places, backlog)
 
     if blind := len(backlog.unrecognised):
         message = (

@@ -13,7 +13,7 @@ from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from submetrics_client import __version__
 from submetrics_ledger.calls import Call
-from submetrics_ledger.index.query import Query
+from submetrics_ledger.index.query import Place
 from submetrics_ledger.lines import Line
 from submetrics_ledger.tree import tree_of
 
@@ -33,8 +33,7 @@ class Part(NamedTuple):
 class Member(NamedTuple):
     """A call, with its parts and their span ids."""
 
-    id: int  # the span's of its first part
-    call: Call
+    place: Place
     agent_id: str | None
     parent_agent_id: str | None
     parts: list[Part]
@@ -51,20 +50,19 @@ class Traces:
     def spans(self) -> Iterator[ReadableSpan]:
         """Each is worked out from the whole session, so a span is the same whichever filter picks it."""
         for session in self.sessions:
-            whole, chosen = (
-                _members(query.of_session(session)) for query in (self._selection.logged, self._selection.chosen)
-            )
-            yield from self._trace(session, list(whole.values()), chosen)
+            chosen = self._selection.chosen.of_session(session).whole_calls()
+            members = list(_members(self._selection.logged.of_session(session).whole_calls()))
+            yield from self._trace(session, members, chosen)
 
-    def _trace(self, session: str | None, members: list[Member], chosen: dict[int, Member]) -> Iterator[ReadableSpan]:
+    def _trace(self, session: str | None, members: list[Member], chosen: dict[Place, Call]) -> Iterator[ReadableSpan]:
         root = _context(session)
         yield self._session_span(root, [line for member in members for line, _ in member.parts])
         by_id = {member.agent_id: member for member in members}
         for member, depth, _ in tree_of(members):
-            if picked := chosen.get(member.id):
+            if picked := chosen.get(member.place):
                 for line, context in member.parts:
                     parent = _part_at(by_id[member.parent_agent_id], _start_ns(line)) if depth else root
-                    yield self._part_span(context, parent, line, picked.call)
+                    yield self._part_span(context, parent, line, picked)
 
     def _session_span(self, context: SpanContext, lines: list[Line]) -> ReadableSpan:
         first = min(lines, key=_start_ns)
@@ -92,16 +90,13 @@ class Traces:
         )
 
 
-def _members(query: Query) -> dict[int, Member]:
+def _members(calls: dict[Place, Call]) -> Iterator[Member]:
     ranks: Counter[object] = Counter()
-    members = {}
-    for call in query.calls():
+    for place, call in calls.items():
         likeness = call.agent_id or (call.ended, call.total_tokens)  # the shell plugin's lines name no agent
         ranks[likeness] += 1
         parts = [Part(line, _context(call.session, likeness, ranks[likeness], line.part)) for line in call.parts]
-        member = Member(parts[0].context.span_id, call, call.agent_id, call.parent_agent_id, parts)
-        members[member.id] = member
-    return members
+        yield Member(place, call.agent_id, call.parent_agent_id, parts)
 
 
 def _part_at(member: Member, when_ns: int) -> SpanContext:

@@ -2,14 +2,16 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const { columns, labels } = data;
-const allCalls = Array.from(columns.cost.keys());
+const allCalls = Array.from(columns.family.keys());
 const FAILED = labels.status.indexOf("failed");
 
 const labelOf = (field, code) => labels[field][code] || `(no ${field})`;
 const fieldOf = (field, call) => labels[field][columns[field][call]];
+/** A call that ran on several days gives way to its pieces, one for each. */
+const byDay = (calls) => calls.flatMap((call) => data.pieces[call] ?? call);
 const familyOf = (call) => allCalls.slice(call, call + columns.family[call]);
 
-/** The same rules as `sums_of` in summary.py: the cost is null, not zero, when nothing has a price. */
+/** The same rule as the ledger's `Cost`: the cost is null, not zero, when nothing has a price. */
 function sumsOf(calls) {
   let [cost, lost, tokens, unpriced, inexact, failures, priceless] = [0, 0, 0, 0, 0, 0, false];
   for (const call of calls) {
@@ -41,7 +43,7 @@ function grouped(calls, keyOf) {
 function summarise(calls, field) {
   const codes = columns[field];
   const rows = Array.from(
-    grouped(calls, (call) => codes[call]),
+    grouped(field === "day" ? byDay(calls) : calls, (call) => codes[call]),
     ([code, group]) => ({ code, ...sumsOf(group) }),
   );
   return rows.sort((one, other) => other.cost - one.cost || other.tokens - one.tokens);
@@ -49,7 +51,7 @@ function summarise(calls, field) {
 
 const codesIn = (calls, field) => [...new Set(calls.map((call) => columns[field][call]))];
 const daysIn = (calls) =>
-  codesIn(calls, "day")
+  codesIn(byDay(calls), "day")
     .map((code) => labels.day[code])
     .sort();
 const firstStart = (calls) => calls.reduce((first, call) => Math.min(first, columns.started[call]), Infinity);

@@ -35,7 +35,7 @@ function periodsOf(calls) {
   const periods = new Set();
   for (let time = first; time <= last; time += DAY_MS) periods.add(cut(new Date(time).toJSON()));
   const periodOfDay = labels.day.map(cut);
-  return { monthly, periods: [...periods], groups: grouped(calls, (call) => periodOfDay[columns.day[call]]) };
+  return { monthly, periods: [...periods], groups: grouped(byDay(calls), (call) => periodOfDay[columns.day[call]]) };
 }
 
 function seriesOf(periods, groups, colours, hasOthers) {

@@ -8,7 +8,7 @@ from typing import Any
 from submetrics_ledger import config
 from submetrics_ledger.calls import Call
 from submetrics_ledger.filters import Filters, project_name
-from submetrics_ledger.summary import local_day
+from submetrics_ledger.summary import grouped, local_day
 from submetrics_ledger.tree import Node, tree_of
 
 from ..reports.cells import short_names
@@ -40,6 +40,11 @@ NUMBERS: dict[str, Callable[[Call], float | None]] = {
 def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
     nodes = list(_in_tree_order(selection.chosen.calls()))
     members = [node.member for node in nodes]
+    pieces = {}
+    for row, call in enumerate(list(members)):
+        if call.pieces and len(by_day := [piece for [piece] in grouped([call], "day").values()]) > 1:
+            pieces[row] = list(range(len(members), len(members) + len(by_day)))
+            members += by_day
     columns = {name: list(map(number, members)) for name, number in NUMBERS.items()}
     columns["family"] = [len(node.family) for node in nodes]  # a call and the rows after it that are below it
     labels = {}
@@ -51,6 +56,7 @@ def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
         labels[name] = [text and printable(text) for text in texts]
     return {
         "columns": columns,
+        "pieces": pieces,  # for a call that ran on several days, the further rows that hold each day of it
         "labels": labels,
         "notes": _notes(selection),
         "filters": _in_words(filters, members[0]),

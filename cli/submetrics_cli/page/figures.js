@@ -13,7 +13,7 @@ const DOLLARS = [2, 3, 4].map(
     }),
 );
 
-/** To the same digit as `cost` in cells.py, so that the page and the terminal never seem to disagree. */
+/** To the same digit as the ledger's `Cost`, so that the page and the terminal never seem to disagree. */
 function dollars({ cost, unpriced }) {
   if (cost === null) return unpriced ? "unpriced" : "unknown";
   if (cost > 0 && cost < 0.0001) return "<$0.0001";

@@ -12,7 +12,10 @@ function currentSteps() {
 const addressOf = (steps) => `#${new URLSearchParams(steps)}`;
 const addressBelow = (field, code) => addressOf([...currentSteps(), [field, code]]);
 const callsAt = (steps) =>
-  steps.reduce((calls, [field, code]) => calls.filter((call) => columns[field][call] === code), allCalls);
+  steps.reduce(
+    (calls, [field, code]) => (field === "day" ? byDay(calls) : calls).filter((call) => columns[field][call] === code),
+    allCalls,
+  );
 
 function shortLabel(field, code) {
   const label = labelOf(field, code);

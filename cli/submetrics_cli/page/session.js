@@ -73,7 +73,7 @@ function callsCard(calls, above) {
       descending: false,
       pageSize: 100,
       arrange: (compare) => arranged(roots, compare),
-      rowClass: (row) => (scope && chosen.has(row.call) ? "chosen" : ""),
+      rowClass: (row) => (scope && [row.call, ...byDay([row.call])].some((call) => chosen.has(call)) ? "chosen" : ""),
     }),
   );
 }

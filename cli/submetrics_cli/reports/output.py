@@ -3,7 +3,7 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import click
@@ -38,13 +38,14 @@ def show(report: Report, selection: Selection, form: str) -> None:
     if not report.total.calls:
         click.echo(selection.why_empty, err=form != "table")
     if form == "json":
-        document = {
-            **report.extras(),
-            "rows": list(report.rows),
-            "total": report.total,
-            "skipped_lines": selection.skipped.count,
-        }
-        click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
+        _print_json(
+            {
+                **report.extras(),
+                "rows": iter(report.rows),
+                "total": report.total,
+                "skipped_lines": selection.skipped.count,
+            }
+        )
     elif form == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(report.columns)
@@ -79,6 +80,25 @@ def table(*headers: str, hidden: int = 0) -> Table:
         caption=caption,
         caption_justify="left",
     )
+
+
+def _print_json(document: Row) -> None:
+    """As `json.dumps` with an indent of two, but rows are printed as they come, so that they need not fit in memory."""
+
+    def text(value: object, indent: str) -> str:
+        return json.dumps(value, indent=2, default=msgspec.to_builtins).replace("\n", f"\n{indent}")
+
+    write = sys.stdout.write
+    for number, (key, value) in enumerate(document.items()):
+        write(f'{"," if number else "{"}\n  "{key}": ')
+        if not isinstance(value, Iterator):
+            write(text(value, "  "))
+            continue
+        count = 0
+        for count, row in enumerate(value, 1):
+            write(f"{',' if count > 1 else '['}\n    {text(row, '    ')}")
+        write("\n  ]" if count else "[]")
+    write("\n}\n")
 
 
 def _inert(value: object) -> object:

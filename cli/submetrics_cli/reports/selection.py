@@ -13,7 +13,7 @@ from submetrics_ledger import config, folders
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import store
-from submetrics_ledger.index.query import Query, all_calls
+from submetrics_ledger.index.query import Query
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import Skipped, skipped_in
 
@@ -45,17 +45,26 @@ def select(named: list[str], filters: Filters) -> Selection:
     # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
     gc.disable()
     atexit.register(gc.freeze)
-    prices, logs = Prices(config.load()), _logs(named)
+    prices, logs = Prices(_rates()), _logs(named)
     index = store.opened(
         logs, prices, named, lambda size: progress("Indexing", size) if size > WORTH_A_BAR_BYTES else nullcontext(id)
     )
     table = click.get_current_context().with_resource(index)
     found_in_folders = set(logs) - set(named) if named else set()
     skipped = skipped_in(table.logs.scans(), optional=found_in_folders)
-    logged = all_calls(table)
+    logged = Query(table)
     selection = Selection(logged, logged.filtered(filters), logs, skipped)
     _warn_of_doubts(selection)
     return selection
+
+
+def _rates() -> config.Config:
+    try:
+        return config.load()
+    except UserError as error:
+        rates = config.load(ignoring="budget")
+        _warn(printable(f"{error}. That is under [budget], which reports do not use."))
+        return rates
 
 
 def _warn_of_doubts(selection: Selection) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 from rich.table import Table
 
-from submetrics_ledger.summary import Sums, summary_of
+from submetrics_ledger.summary import Sums
 
 from . import cells
 from .output import Report, most_rows, table
@@ -13,7 +13,7 @@ from .selection import Selection
 
 
 def report(selection: Selection, by: str, limit: int | None, form: str) -> Report:
-    every, total = summary_of(selection.chosen.tallies(by), by)
+    every, total = selection.chosen.summary(by)
     most = most_rows(limit, form) or len(every)
     rows = every[-most:] if by == "day" else every[:most]
 

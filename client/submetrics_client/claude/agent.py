@@ -7,7 +7,8 @@ import time
 from .. import files, values
 from .reader import Reader
 from .rows import Rows
-from .steps import Request
+from .session import meta_path_of
+from .steps import Message, Request
 from .totals import Totals
 
 TYPE_CHECKING = False
@@ -19,22 +20,28 @@ POLL_S = 0.02
 
 
 class Agent:
-    def __init__(self, agent_id: str, path: str | None, parse: Parser = values.parse) -> None:
-        """`path` is the transcript's. Either file may be missing."""
+    def __init__(self, agent_id: str, paths: list[str], rows: Rows, parse: Parser = values.parse) -> None:
+        """`paths` are the files behind `rows`, usually one. Any of them may be missing."""
         self.id = agent_id
-        self.path = path or ""
-        self.meta_path = self.path and self.path.removesuffix(".jsonl") + ".meta.json"
+        self.paths = paths
+        self.path = paths[0]
+        self.meta_path = meta_path_of(self.path)
         self.meta: Json = {}
-        self.reader = Reader(Rows(path), parse)
+        self.reader = Reader(rows, parse)
         self.totals = Totals()
         self.has_beginning = False  # whether the row that opens the call is here
 
-    def read_meta(self) -> None:
-        """A file that is half written changes nothing."""
+    def read_meta(self, known: Json | None = None) -> None:
+        """A file that is missing or half written changes nothing."""
         forked_by = self._forked_by
-        self.meta = values.parse(files.read(self.meta_path)) or self.meta
+        try:
+            with files.open_regular(self.meta_path) as file:
+                self.meta = {**(known or {}), **(values.parse(file.read()) or self.meta)}
+        except (FileNotFoundError, NotADirectoryError):
+            self.meta = known or self.meta
         if self._forked_by != forked_by:
-            self.reader, self.totals = Reader(Rows(self.path), self.reader.parse, self._forked_by), Totals()
+            rows = Rows(self.path) if self.size else self.reader.rows
+            self.reader, self.totals = Reader(rows, self.reader.parse, self._forked_by), Totals()
 
     def read(self, *, opening_only: bool = False) -> None:
         """Take in what the transcript has gained. The first response is enough to know the prompt and the skill."""
@@ -46,7 +53,7 @@ class Agent:
             if opening_only and self.totals.requests and (self.has_beginning or not self._forked_by):
                 break
         self.totals.settle()
-        self.has_beginning |= bool(self.totals.first_row) and not self.totals.first_row.get("parentUuid")
+        self.has_beginning |= bool(self.first_row) and not self.first_row.get("parentUuid")
 
     def read_to_ending(self, until: float, last_request_tokens: int | None = None) -> None:
         """Read the transcript, waiting for its last rows until that time of day at the latest.
@@ -83,7 +90,13 @@ class Agent:
     def is_short(self) -> bool:
         """Whether more was billed than the rows show."""
         is_torn = b'"assistant"' in self.reader.rows.unfinished
-        return bool(self.totals.placeholders or self.reader.unread or is_torn or self.is_unrecognised)
+        return bool(
+            self.totals.placeholders
+            or self.totals.hides_requests
+            or self.reader.unread
+            or is_torn
+            or self.is_unrecognised
+        )
 
     @property
     def is_unrecognised(self) -> bool:
@@ -92,8 +105,29 @@ class Agent:
         return not self.totals.requests and bool(self.reader.unread or self.reader.has_foreign_usage or has_no_messages)
 
     @property
-    def cwd(self) -> str | None:
-        return values.text(self.totals.first_row.get("cwd"))
+    def first_row(self) -> Json:
+        return self.totals.first.row if self.totals.first else {}
+
+    @property
+    def task(self) -> str:
+        """The words that it was started with."""
+        return self.totals.first.words if isinstance(self.totals.first, Message) else ""
+
+    @property
+    def home(self) -> str | None:
+        """The session that its first row names, wherever the file lies now."""
+        return values.text(self.first_row.get("sessionId"))
+
+    @property
+    def teammate_name(self) -> str | None:
+        if self.task.startswith("<teammate-message"):
+            return values.text(self.first_row.get("agentName") or self.meta.get("agentType"))
+        return None
+
+    @property
+    def is_turn_of_teammate(self) -> bool:
+        """Releases before `taskKind` start a new file for each turn, which repeats the earlier turns."""
+        return self.task.startswith("<teammate-message") and "taskKind" not in self.meta and "/agent-" in self.path
 
     @property
     def _forked_by(self) -> str | None:
@@ -115,7 +149,10 @@ class Agent:
     @property
     def asked(self) -> Json:
         """What the meta file keeps of the tool's input."""
-        names = {"description": "description", "subagent_type": "agentType", "model": "model"}
+        kind = (
+            "spawnedAgentType" if self.teammate_name or "spawnedAgentType" in self.meta else "agentType"
+        )  # else that is its name
+        names = {"description": "description", "subagent_type": kind, "model": "model"}
         return {ours: self.meta[theirs] for ours, theirs in names.items() if values.text(self.meta.get(theirs))}
 
     @property

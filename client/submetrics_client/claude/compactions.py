@@ -14,13 +14,15 @@ if TYPE_CHECKING:
 class Compactions:
     def __init__(self, path: str | None) -> None:
         self._rows = Rows(path)
-        self._usage: dict[str | None, list[Json]] = {}
+        self._usage: dict[str | None, dict[object, list[Json]]] = {}
         self._senders: dict[str | None, tuple[str | None, object]] = {}  # row uuid: agent and model
 
-    def of(self, agent_id: str) -> list[Json]:
-        return self._usage.get(agent_id, [])
+    def of(self, agent_id: str) -> dict[object, list[Json]]:
+        """By row, so that a copy of this file adds nothing."""
+        self._read()
+        return self._usage.get(agent_id, {})
 
-    def read(self) -> None:
+    def _read(self) -> None:
         for raw in self._rows:
             row = values.parse(raw)
             call = values.mapping(row.get("attachment"))
@@ -31,4 +33,5 @@ class Compactions:
             if sent:
                 agent_id, model = values.text(runs[0].get("agentId")) if runs else None, sent.get("model")
             self._senders[values.text(row.get("uuid"))] = agent_id, model
-            self._usage.setdefault(agent_id, []).extend(messages.usage_of(came.get("usage"), model))
+            if usage := messages.usage_of(came.get("usage"), model):
+                self._usage.setdefault(agent_id, {})[values.text(row.get("uuid")) or raw] = usage

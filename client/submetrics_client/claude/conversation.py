@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+
 from .. import cache, clock, files, values
 from . import messages
 from .reader import Reader
@@ -11,6 +13,7 @@ from .steps import Message, Notification, Request
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json, Parser
+    from .agent import Agent
 
 TASK_KEYS = ("agentId", "taskId", "runId", "backgroundTaskId")
 WORTH_SAVING_BYTES = 128 * 1024
@@ -26,6 +29,7 @@ class Conversation:
         self.skill: str | None = None  # the active one
         self.dispatches: dict[str, Json] = {}  # by tool use: what was asked, and where
         self.launches: dict[str, Json] = {}  # by task: its tool use, prompt and skill
+        self.unnamed: dict[str, list[Json]] = {}  # the same for subagents whose id the conversation never sees
         self.notifications: dict[str, str] = {}  # by prompt: the task that ended
         self.began: dict[str, float | None] = {}  # by prompt
         self.skill_folders: dict[str, list[str]] = {}  # by prompt: what it loaded
@@ -41,22 +45,34 @@ class Conversation:
             vars(conversation).update(saved)
         return conversation
 
-    def read(self, parse: Parser, cache_path: str | None) -> None:
+    def read(self, parse: Parser, cache_path: str | None, deadline: float) -> None:
+        """What was read by the deadline is kept, so that a later hook can go on from there."""
         start = self.position
-        reader = Reader(Rows(self.path, start), parse)
+        reader = Reader(Rows(self.path, start, deadline), parse)
         try:
             for step in reader:
-                if isinstance(step, Request):
-                    self._take_request(step)
-                elif isinstance(step, Notification):
+                if isinstance(step, Notification):
                     self.outcomes[step.task] = step.status
+                elif isinstance(step, Request) and not step.row.get("isSidechain"):
+                    self._take_request(step)
                 elif isinstance(step, Message) and (not step.is_unparsed_result or _may_name_a_task(step.raw)):
                     self._take_message(step)
-        except OSError:
-            return  # the tokens are in the subagent's own transcript, and must still be logged
-        self.position = reader.rows.position
-        if cache_path and self.position - start >= WORTH_SAVING_BYTES:
-            cache.save(cache_path, vars(self))
+        finally:
+            self.position = reader.rows.position
+            if cache_path and self.position - start >= WORTH_SAVING_BYTES:
+                cache.save(cache_path, vars(self))
+
+    def launch_of(self, agent: Agent) -> Json:
+        """A teammate of some releases is known to its lead by name alone, and a subagent of 1.0 by its task."""
+        if launch := self.launches.get(agent.workflow_id or agent.id):
+            return launch
+        started = agent.totals.time.started or 0
+        like_it = self.unnamed.get(
+            f"teammate {agent.teammate_name}" if agent.teammate_name else _digest(agent.task), []
+        )
+        return (
+            min(like_it, key=lambda launch: abs(launch["when"] - started), default={}) if not agent.tool_use_id else {}
+        )
 
     def _take_request(self, request: Request) -> None:
         self.skill = request.skill
@@ -67,6 +83,14 @@ class Conversation:
                 self.dispatches[str(use.get("id"))] = {
                     name: values.text(asked[name]) for name in kept if asked.get(name)
                 }
+                when = clock.seconds(request.row.get("timestamp")) or 0
+                launch = {"tool_use": str(use.get("id")), "prompt": self.prompt, "skill": self.skill, "when": when}
+                if name := values.text(asked.get("name")):
+                    self.unnamed.setdefault(f"teammate {name}", []).append(launch)
+                if self.prompt is None and isinstance(
+                    task := asked.get("prompt"), str
+                ):  # later releases have prompt ids
+                    self.unnamed.setdefault(_digest(task), []).append(launch)
 
     def _take_message(self, message: Message) -> None:
         row = message.row
@@ -90,3 +114,8 @@ class Conversation:
 def _may_name_a_task(raw: bytes) -> bool:
     start = raw.find(b'"toolUseResult"')
     return start >= 0 and raw.find(b'Id"', start, raw.rfind(b'"sessionId"', start)) >= 0
+
+
+def _digest(task: str) -> str:
+    """A task's words are never stored."""
+    return f"{zlib.crc32(task.encode('utf-8', 'replace')):08x}"

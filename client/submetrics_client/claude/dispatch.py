@@ -35,7 +35,7 @@ def answer_to(reply: Json) -> Json | None:
 
 def _is_forked(event: Event) -> bool:
     from . import skills
-    from .project import project_of
+    from .repository import project_of
 
     name = values.text(event.tool_input.get("skill")) or ""
     return skills.is_forked(name.lstrip("/"), [event.cwd, project_of(event.cwd)] if event.cwd else [])

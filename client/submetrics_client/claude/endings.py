@@ -10,6 +10,7 @@ from .agent import FLUSH_WAIT_S, Agent
 from .messages import AGENT_TOOLS
 from .origin import origin_of
 from .record import record_of
+from .rows import Rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,16 +32,51 @@ def record_for_event(session: Session, event: Event) -> Json | None:
 
 
 def record_if_ended(session: Session, agent: Agent, over_before: float) -> Json | None:
-    """A subagent last active before the time `over_before` has lost its Claude Code, and so has ended."""
+    """None while it may run, and empty if it is no call.
+
+    A subagent last active before the time `over_before` has lost its Claude Code, and so has ended.
+    """
     written, noted = files.stat(agent.path).changed, files.stat(agent.meta_path).changed
     is_over = (written or noted) < over_before
-    agent.read_to_ending(max(written, noted) + SETTLE_S if is_over or agent.is_finished else 0)
-    if agent.size and not (agent.has_beginning and (agent.ending or not is_over)):
-        from .pieces import join
-
-        session, agent = join(session, agent)
+    is_pane = agent.id == session.id  # its turn has ended, or there would be no sweep
+    agent.read_to_ending(max(written, noted) + SETTLE_S if is_over or agent.is_finished or is_pane else 0)
+    if is_warm_up(session, agent) or ((is_over or agent.is_finished) and is_leftover(session, agent)):
+        return {}
+    session, agent = whole_call(session, agent, is_cut_off=is_over and not agent.ending)
     status = status_of(session, agent, is_over=is_over)
     return record_of(session, agent, origin_of(session, agent), status) if status else None
+
+
+def whole_call(session: Session, agent: Agent, *, is_cut_off: bool = False) -> tuple[Session, Agent]:
+    """The session that started it, and all that it did. Other files are sought only on a sign that there are some."""
+    if agent.id == session.id and session.is_pane:
+        from .teammates import lead_of
+
+        return lead_of(session, agent.first_row), agent
+    is_moved = not agent.has_beginning or agent.home not in (None, session.id)
+    if agent.size and (is_moved or is_cut_off or agent.totals.time.was_resumed or agent.is_turn_of_teammate):
+        from .copies import join
+
+        return join(session, agent)
+    return session, agent
+
+
+def is_leftover(session: Session, agent: Agent) -> bool:
+    """`/clear` copies the meta file of an earlier session's subagent, without its transcript."""
+    if agent.size or not agent.meta:
+        return False
+    if os.path.exists(session.path or ""):
+        conversation = session.conversation()
+        return agent.tool_use_id not in conversation.dispatches and not conversation.launch_of(agent)
+    return any(map(os.path.exists, session.project.transcripts_of(agent.id)))
+
+
+def is_warm_up(session: Session, agent: Agent) -> bool:
+    """2.0 and early 2.1 send each kind of subagent a request at the start. Some releases keep only its answer."""
+    if agent.meta or not agent.has_beginning:
+        return False
+    is_lone_answer = agent.first_row.get("type") == "assistant" and len(agent.totals.requests) == 1
+    return (agent.task == "Warmup" or is_lone_answer) and agent.id not in session.conversation().launches
 
 
 def status_of(session: Session, agent: Agent, *, is_over: bool) -> str | None:
@@ -79,7 +115,7 @@ def _returned(session: Session, event: Event) -> Json | None:
         return _record(session, agent, agent.ending, event) if agent.ending else None
 
     agent = agent or session.agent_described_as(event.asked.get("description"))
-    agent = agent or Agent(event.tool_use_id or os.urandom(8).hex(), None)
+    agent = agent or Agent(event.tool_use_id or os.urandom(8).hex(), [""], Rows(None))
     last_request_tokens = response.total_tokens if response.status == "interrupted" else None
     agent.read_to_ending(0 if response.is_remote else _flushed_by(session, agent), last_request_tokens)
     return _record(session, agent, agent.ending or response.status, event, response)
@@ -95,10 +131,7 @@ def _failed(session: Session, event: Event) -> Json | None:
 
 
 def _record(session: Session, agent: Agent, status: str, event: Event, response: Response | None = None) -> Json:
-    if agent.size and not agent.has_beginning:
-        from .pieces import join
-
-        session, agent = join(session, agent)
+    session, agent = whole_call(session, agent)
     return record_of(session, agent, origin_of(session, agent, event), status, response)
 
 

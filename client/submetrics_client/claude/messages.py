@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import values
+from ..log.fields import TOKEN_KINDS
 from ..log.usage import PROMPT_STEP
 
 TYPE_CHECKING = False
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
 
 SKILL_OPENING = "Base directory for this skill: "
 AGENT_TOOLS = ("Agent", "Task")
+TOOLS_THAT_BILL = ("WebSearch", "WebFetch")  # each makes a request of its own, which is in no transcript
+BILLED_TOKENS = (*TOKEN_KINDS, "cache_write_1h_tokens")
 
 
 def text_of(content: object) -> str:
@@ -45,37 +48,70 @@ def short_name(model: str | None) -> str | None:
     if model is None or model == "inherit":
         return None
     model = model.partition("[")[0]
-    return next((word for word in model.partition("claude-")[2].split("-") if word.isalpha()), model)
+    return next((word for word in model.partition("claude-")[2].partition("@")[0].split("-") if word.isalpha()), model)
 
 
-def usage_of(usage: object, model: object) -> list[Json]:
-    """The entries for one request: its own, then that of any advisor it consulted. Empty when we recognise none."""
+def priced_model(answered: object, requested: object) -> str | None:
+    """Bedrock and Vertex answer with the plain id, but the id that was asked for sets the price."""
+    answered = values.text(answered)
+    if not answered or not isinstance(requested, str) or requested == answered:
+        return answered
+    start, _, date = answered.rpartition("-")
+    plain = start if len(date) == 8 and date.isdigit() else answered
+    before, found, after = requested.partition(plain)
+    is_longer_version = after[:1] == "-" and after[1:2].isdigit() and not after[1:9].isdigit()
+    return values.text(requested) if found and (before or after[:1] == "@") and not is_longer_version else answered
+
+
+def usage_of(usage: object, model: object, requested: object = None, stop_reason: object = None) -> list[Json]:
+    """The entries for one request, that of its last iteration first. Empty when we recognise none."""
     usage = values.mapping(usage)
     if values.number(usage.get("input_tokens")) is None and values.number(usage.get("output_tokens")) is None:
         return []
-    entries = [_entry(usage, model, requests=1)]
-    for iteration in values.mappings(usage.get("iterations")):
-        if iteration.get("type") == "advisor_message":  # the other kinds are in the totals already
-            extra = {"inference_geo": usage.get("inference_geo"), **iteration}
-            entries.append(_entry(extra, iteration.get("model"), requests=0))
+    last = _entry(usage, priced_model(model, requested), requests=1)
+    others = _other_iterations(usage, last, requested) if usage.get("iterations") else []
+    if stop_reason == "refusal" and not last["output_tokens"]:  # nothing is billed before the first output
+        last.update(dict.fromkeys(BILLED_TOKENS, 0))
+    for entry in (last, *others):
+        prompt = entry["input_tokens"] + entry["cache_read_tokens"] + entry["cache_write_tokens"]
+        entry["prompt_over"] = max(0, prompt - 1) // PROMPT_STEP * PROMPT_STEP
+    return [last, *others]
+
+
+def _other_iterations(usage: Json, last: Json, requested: object) -> list[Json]:
+    """Each iteration is priced by its own model and prompt. Those that the totals cover are taken out of `last`."""
+    iterations = values.mappings(usage["iterations"])
+    kinds = [iteration.get("type") for iteration in iterations]
+    in_totals = "fallback_message" if "fallback_message" in kinds else "message"
+    entries = []
+    for index, (kind, iteration) in enumerate(zip(kinds, iterations)):
+        if kind == in_totals and kind not in kinds[index + 1 :]:
+            continue
+        shared = {"inference_geo": usage.get("inference_geo"), "speed": kind == in_totals and usage.get("speed")}
+        model = priced_model(iteration.get("model"), requested) or last["model"]
+        entry = _entry({**shared, **iteration, "server_tool_use": None}, model, requests=0)
+        if kind == in_totals:
+            for name in BILLED_TOKENS:
+                entry[name] = min(entry[name], last[name])
+                last[name] -= entry[name]
+        if kind != "message" or kind == in_totals or entry["output_tokens"]:  # else it was refused at once
+            entries.append(entry)
     return entries
 
 
-def _entry(usage: Json, model: object, requests: int) -> Json:
+def _entry(usage: Json, model: str | None, requests: int) -> Json:
     lifetimes, count = values.mapping(usage.get("cache_creation")), values.count
-    fresh, read = count(usage.get("input_tokens")), count(usage.get("cache_read_input_tokens"))
     hour = count(lifetimes.get("ephemeral_1h_input_tokens"))
     written = (
         count(usage.get("cache_creation_input_tokens")) or count(lifetimes.get("ephemeral_5m_input_tokens")) + hour
     )
     return {
-        "model": values.text(model),
+        "model": model,
         "speed": values.text(usage.get("speed")) or "standard",
         "region": values.text(usage.get("inference_geo")),
-        "prompt_over": max(0, fresh + read + written - 1) // PROMPT_STEP * PROMPT_STEP,
-        "input_tokens": fresh,
+        "input_tokens": count(usage.get("input_tokens")),
         "output_tokens": count(usage.get("output_tokens")),
-        "cache_read_tokens": read,
+        "cache_read_tokens": count(usage.get("cache_read_input_tokens")),
         "cache_write_tokens": written,
         "cache_write_1h_tokens": min(hour, written),
         "web_searches": count(values.mapping(usage.get("server_tool_use")).get("web_search_requests")),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import values
-from .project import project_of
+from .repository import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
     ancestors = _ancestors(session, agent.id, origin.parent_id)
     lineage = [agent, *ancestors]
     root = lineage[-1]
-    launch = conversation.launches.get(root.workflow_id or root.id, {})
+    launch = conversation.launch_of(root)
     dispatch = conversation.dispatches.get(root.tool_use_id or launch.get("tool_use", ""), {})
 
     asked = {**({} if ancestors else dispatch), **agent.asked, **(event.asked if event else {})}
@@ -51,9 +51,9 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
         event.agent_type if event and not caller else None
     )
 
-    cwd = agent.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
+    cwd = agent.totals.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
     if cwd and (AGENT_WORKTREES in cwd or any(each.is_isolated for each in lineage)):
-        cwd = (dispatch.get("cwd") or root.cwd or cwd).partition(AGENT_WORKTREES)[0]
+        cwd = (dispatch.get("cwd") or root.totals.cwd or cwd).partition(AGENT_WORKTREES)[0]
     origin.cwd, origin.project = cwd, cwd and values.text(project_of(cwd))
 
     # A row carries the prompt that is current as it is written, so only the root's first is sure.

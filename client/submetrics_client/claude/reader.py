@@ -34,7 +34,7 @@ class Reader:
         """The steps that the file has gained since the last time. A request comes once for each of its rows."""
         # Quotes inside a JSON string are escaped, so these words match only keys and whole values.
         for raw in self.rows:
-            if (at := raw.find(b'"tool_result"', 0, HEAD_BYTES)) >= 0 and b'"assistant"' not in raw[:at]:
+            if (at := raw.find(b'"tool_result"', 0, HEAD_BYTES)) >= 0 and b'"user"' in raw[:at]:
                 yield self._tool_result(raw)
                 continue
             is_message = b'"assistant"' in raw or b'"user"' in raw
@@ -72,7 +72,9 @@ class Reader:
         if before and request.is_billed_like(before):
             request.usage = before.usage
         else:
-            request.usage = messages.usage_of(message.get("usage"), message.get("model"))
+            request.usage = messages.usage_of(
+                message.get("usage"), message.get("model"), row.get("requestedModel"), request.stop_reason
+            )
         if before and request.continues(before):
             request.key, request.results, request.is_inherited = before.key, before.results, before.is_inherited
         else:

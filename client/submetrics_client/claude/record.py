@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 def record_of(session: Session, agent: Agent, origin: Origin, status: str, response: Response | None = None) -> Json:
     """Build it from as much of the transcript as has been read. `status` may also be `running`."""
     totals = agent.totals
-    accuracy = _accuracy(agent, status, response)
+    compactions = session.compactions(agent)
+    accuracy = _accuracy(agent, status, response, compactions)
     is_counted = accuracy in COUNTED
-    usage = _usage(session, agent) if is_counted else response.usage if response else []
+    usage = _usage(agent, compactions or []) if is_counted else response.usage if response else []
     sums = {name: sum(entry[name] for entry in usage) for name in (*TOKEN_KINDS, "requests")}
     reported = response.total_tokens if response else None
     reported_ms = response.duration_ms if response else None
@@ -51,21 +52,21 @@ def record_of(session: Session, agent: Agent, origin: Origin, status: str, respo
         "context_tokens": totals.context_tokens if is_counted else reported,
         "accuracy": accuracy,
         "usage": usage,
-        "transcript_bytes": agent.size,
+        "transcript_bytes": 0 if compactions is None else agent.size,  # so that a sweep tries again
         "skill_version": origin.skill_version,
     }
     return {field.name: values[field.name] for field in FIELDS}
 
 
-def _usage(session: Session, agent: Agent) -> list[Json]:
-    compactions = ({**entry, "model": entry["model"] or agent.totals.model} for entry in session.compactions(agent.id))
-    return UsageSum([*agent.totals.usage.entries(), *compactions]).entries()
+def _usage(agent: Agent, compactions: list[Json]) -> list[Json]:
+    with_models = ({**entry, "model": entry["model"] or agent.totals.model} for entry in compactions)
+    return UsageSum([*agent.totals.usage.entries(), *with_models]).entries()
 
 
-def _accuracy(agent: Agent, status: str, response: Response | None) -> str:
+def _accuracy(agent: Agent, status: str, response: Response | None, compactions: list[Json] | None) -> str:
     # No request is believable only of a call that visibly began and never got an answer.
     spent_nothing = agent.totals.time.started is not None and status != "completed" and not agent.is_short
     if not agent.totals.requests and not spent_nothing:
         return "reported" if response and response.total_tokens is not None else "unknown"
     lacks_last_rows = status in ("completed", "failed") and not agent.ending
-    return "lower_bound" if agent.is_short or lacks_last_rows else "exact"
+    return "lower_bound" if agent.is_short or lacks_last_rows or compactions is None else "exact"

@@ -27,8 +27,8 @@ class Response:
             self._read_trailer(words)
             self.is_launch = self.total_tokens is None and words.startswith("Async agent launched")
 
-        usage = messages.usage_of(fields.get("usage"), self.model)[:1]
-        self.usage = usage if usage and tokens(usage[0]) == self.total_tokens else []
+        usage = messages.usage_of(fields.get("usage"), self.model)
+        self.usage = usage if sum(map(tokens, usage)) == self.total_tokens else []
         self.status = "completed"
         if fields.get("turnLimit"):
             self.status = "interrupted"
@@ -38,8 +38,9 @@ class Response:
     def _read_trailer(self, words: str) -> None:
         """The answer may quote a trailer, so only the last one counts."""
         before, tag, trailer = words.rpartition("<usage>")
-        trailer = trailer.partition("</usage>")[0] if tag else "\n".join(words.rstrip().splitlines()[-3:])
-        figures = {name: int(figure) for name, figure in re.findall(FIGURE if tag else f"(?m)^{FIGURE}$", trailer)}
+        last_lines = (line for line in words.rstrip().splitlines()[-3:] if not re.sub(FIGURE, "", line).strip(" \t,;"))
+        trailer = trailer.partition("</usage>")[0] if tag else "\n".join(last_lines)
+        figures = {name: int(figure) for name, figure in re.findall(FIGURE, trailer)}
         self.total_tokens = figures.get("total_tokens", figures.get("subagent_tokens"))
         self.duration_ms = figures.get("duration_ms", self.duration_ms)
         if named := re.match(r"agentId: (\w+)", before.rstrip().rpartition("\n")[2]):

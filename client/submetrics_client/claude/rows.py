@@ -1,6 +1,8 @@
-"""The rows of a file that is still being written, each read once."""
+"""The rows of files that are still being written, each read once."""
 
 from __future__ import annotations
+
+import time
 
 from .. import files, values
 
@@ -8,28 +10,32 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from ..values import Json
+
 BUFFER = 256 * 1024
 REQUEST_COPY = b'{"type":"api-request'  # large rows that repeat what was sent, messages included
+NEVER = float("inf")
 
 
 class Rows:
-    def __init__(self, path: str | None, position: int = 0) -> None:
+    def __init__(self, path: str | None, position: int = 0, deadline: float = NEVER) -> None:
+        """Past `deadline` (monotonic), reading raises `TimeoutError`, and can go on later."""
         self.path = path
         self.position = position
-        self._earlier_bytes = 0
+        self.deadline = deadline
         self.unfinished = b""  # the start of a row that is half written
 
     def __iter__(self) -> Iterator[bytes]:
         """The rows that are new since the last time, unparsed. A missing file has none."""
-        if self.path is None:
-            return
         try:
-            file = open(self.path, "rb", buffering=BUFFER)  # noqa: SIM115
+            file = files.open_regular(self.path or "", BUFFER)
         except (FileNotFoundError, NotADirectoryError):
             return
         with file:
-            file.seek(self.position + len(self.unfinished))
+            file.seek(self.size)
             for piece in file:
+                if time.monotonic() > self.deadline:
+                    raise TimeoutError(None, "too large to read in time", self.path)
                 row, self.unfinished = self.unfinished + piece, b""
                 if not row.endswith(b"\n") and not (row.endswith(b"}") and values.parse(row)):
                     self.unfinished = row
@@ -38,14 +44,16 @@ class Rows:
                 if not row.startswith(REQUEST_COPY):
                     yield row
 
-    def go_on_in(self, path: str) -> None:
-        """For a transcript that continues in another file."""
-        self._earlier_bytes, self.path, self.position, self.unfinished = self.size, path, 0, b""
-
     def waiting(self) -> int:
         """How many bytes the file has gained."""
-        return max(0, files.stat(self.path or "").size - self.position - len(self.unfinished))
+        return max(0, files.stat(self.path or "").size - self.size)
 
     @property
     def size(self) -> int:
-        return self._earlier_bytes + self.position + len(self.unfinished)
+        return self.position + len(self.unfinished)
+
+
+def first_row(path: str | None) -> Json:
+    """The row that opens a conversation. Rows of settings can come before it."""
+    rows = (values.parse(raw) for raw in Rows(path) if b'"parentUuid"' in raw or b'"role"' in raw)
+    return next((row for row in rows if "parentUuid" in row or "message" in row), {})

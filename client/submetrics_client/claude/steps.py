@@ -21,7 +21,7 @@ class ToolResult:
 class Request:
     """One request, as far as one row of its response shows it. A later one with the same `key` revises it."""
 
-    key: tuple[object, ...]
+    key: str
     usage: list[Json]  # entries as in a line, the main model's first. Empty if we recognise none
     results: list[ToolResult]  # those that came between the request before and this one
     is_inherited = False  # a fork's copy of the response that started it
@@ -31,7 +31,8 @@ class Request:
         self.message = message
         self.id = message.get("id") or row.get("requestId")
         self.tool_uses = messages.blocks(message, "tool_use")
-        self.is_placeholder = message.get("stop_reason") is None  # its output count is too low
+        self.stop_reason = message.get("stop_reason")
+        self.is_placeholder = self.stop_reason is None  # its output count is too low
 
     @property
     def skill(self) -> str | None:
@@ -40,20 +41,28 @@ class Request:
     @property
     def ending(self) -> str | None:
         """The call's status, if nothing follows."""
-        return "completed" if self.message.get("stop_reason") in FINAL_REASONS and not self.tool_uses else None
+        return "completed" if self.stop_reason in FINAL_REASONS and not self.tool_uses else None
+
+    @property
+    def hides_requests(self) -> bool:
+        return any(use.get("name") in messages.TOOLS_THAT_BILL for use in self.tool_uses)
 
     def is_billed_like(self, other: Request) -> bool:
         ours, theirs = self.message, other.message
-        return bool(ours.get("usage") == theirs.get("usage") and ours.get("model") == theirs.get("model"))
+        is_same_response = self.id == other.id and self.stop_reason == other.stop_reason
+        return bool(
+            is_same_response and ours.get("usage") == theirs.get("usage") and ours.get("model") == theirs.get("model")
+        )
 
     def continues(self, other: Request) -> bool:
         """A server tool or a gateway can raise the input counts between two blocks of one response."""
         return self.id == other.id and bool(self.row.get("apiBlockIndex") or self.own_key() == other.key)
 
-    def own_key(self) -> tuple[object, ...]:
+    def own_key(self) -> str:
         """Some gateways give every response the same id, but the input counts still differ."""
-        used = self.usage[0] if self.usage else {}
-        return str(self.id), used.get("input_tokens"), used.get("cache_read_tokens"), used.get("cache_write_tokens")
+        used = values.mapping(self.message.get("usage"))
+        counts = used.get("input_tokens"), used.get("cache_read_input_tokens"), used.get("cache_creation_input_tokens")
+        return f"{self.id} {counts}"
 
 
 class Message:

@@ -18,9 +18,11 @@ class Totals:
         self.usage = UsageSum()
         self.requests: dict[object, list[Json]] = {}  # the usage of each, by its key
         self.placeholders: set[object] = set()
+        self.hides_requests = False
         self.model: str | None = None
         self.context_tokens = 0
-        self.first_row: Json = {}
+        self.first: Request | Message | Failure | None = None
+        self.cwd: str | None = None
         self.prompt_id: str | None = None
         self.skill: str | None = None
         self.skill_folders: list[str] = []
@@ -58,7 +60,7 @@ class Totals:
         return bool(has_ended or message.row.get("origin") or not (message.row.get("isMeta") or awaits_tool))
 
     def _count(self, request: Request) -> None:
-        self.skill = self.skill or request.skill
+        self.hides_requests = self.hides_requests or (bool(request.tool_uses) and request.hides_requests)
         earlier = self.requests.get(request.key)
         if not request.usage or (request.is_placeholder and earlier and request.key not in self.placeholders):
             return
@@ -71,7 +73,10 @@ class Totals:
             self.model, self.context_tokens = request.usage[0]["model"], tokens(request.usage[0])
 
     def _note(self, step: Request | Message | Failure, *, after_idling: bool = False) -> None:
-        self.first_row = self.first_row or step.row
+        self.first = self.first or step
+        self.cwd = self.cwd or values.text(step.row.get("cwd"))
+        if not self.skill and "attributionSkill" in step.row:
+            self.skill = values.text(step.row["attributionSkill"])
         self.time.note(step.row.get("timestamp"), after_idling=after_idling)
         self.last = step
 
@@ -83,6 +88,7 @@ class WorkingTime:
         self.started: float | None = None
         self._stretch_started = 0.0
         self._earlier_s = 0.0
+        self.was_resumed = False
         self._latest: object = None
 
     def note(self, timestamp: object, *, after_idling: bool) -> None:
@@ -90,6 +96,7 @@ class WorkingTime:
             last_active = self.last_active or when
             self._earlier_s += last_active - (self._stretch_started or when)
             self._stretch_started = max(when, last_active)
+            self.was_resumed = self.started is not None
             self.started = self.started or when
         self._latest = timestamp or self._latest
 

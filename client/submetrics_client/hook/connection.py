@@ -22,22 +22,24 @@ def ask(places: Places, request: Json, timeout: float) -> Json:
     """The daemon's reply; empty when none came within `timeout` seconds."""
     if not os.path.exists(places.socket):
         return {}
-    import socket  # a quarter of the hook's time, so only when there is someone to talk to
+    import _socket  # `socket` only wraps it, and importing that would take a fifth of the hook's time
 
     deadline = time.monotonic() + timeout
     reply = b""
+    connection = _socket.socket(_socket.AF_UNIX)
     try:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(max(timeout, 0.001))
-            reach(places.socket, connection.connect)
-            connection.sendall(values.encode({"v": PROTOCOL, **request}) + b"\n")
-            while not reply.endswith(b"\n") and (left := deadline - time.monotonic()) > 0:
-                connection.settimeout(left)
-                if not (received := connection.recv(1 << 16)):
-                    break
-                reply += received
+        connection.settimeout(max(timeout, 0.001))
+        reach(places.socket, connection.connect)
+        connection.sendall(values.encode({"v": PROTOCOL, **request}) + b"\n")
+        while not reply.endswith(b"\n") and (left := deadline - time.monotonic()) > 0:
+            connection.settimeout(left)
+            if not (received := connection.recv(1 << 16)):
+                break
+            reply += received
     except OSError:
         return {}
+    finally:
+        connection.close()
     return values.parse(reply)
 
 

@@ -8,7 +8,7 @@ import time
 
 from .. import values
 from ..claude.session import Session
-from ..log import spool
+from ..log import spool, troubles
 from ..sessions import owners
 from . import connection
 from .delivery import deliver
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ..log.places import Places
     from ..values import Json
 
+RECOVERY_S = 1.0  # the user is waiting to start
+READING_S = 4.0  # for the subagent that an event names
 VERDICT_WAIT_S = 1.0  # then the work goes on unchecked
 
 
@@ -41,7 +43,11 @@ class Hook:
             "session is left": self.leave_session,
             "session ends": self.end_session,
         }
-        handlers[self.event.kind]()
+        try:
+            handlers[self.event.kind]()
+        except OSError as error:
+            self.session.note_fault(self.places.log, error)
+        troubles.note_faults(self.places, self.session.faults)
         # Any commit takes the spool along. A tool that is about to run should not wait for one.
         if not self.has_sent and self.event.kind != "tool starts" and spool.waiting(self.places):
             self.deadline = min(self.deadline, time.monotonic() + 0.3)
@@ -66,7 +72,7 @@ class Hook:
 
         if self.event.opens_session:  # before the claim, which would hide that a resumed session had been killed
             try:
-                recover(self.places, self.send, self.deadline)
+                recover(self.places, self.send, time.monotonic() + RECOVERY_S)
             except OSError as error:
                 self.event.faults.append(f"could not close an earlier session: {error}")
         self.claim(is_start=self.event.opens_session)
@@ -90,15 +96,17 @@ class Hook:
         from ..claude.endings import record_for_event
 
         self.claim()
+        self.session.deadline = time.monotonic() + READING_S
         if record := record_for_event(self.session, self.event):
             self.send([record])
 
     def end_turn(self) -> None:
         self.claim()
-        if self.session.folder and os.path.isdir(self.session.folder):
+        if self.session.is_pane or (self.session.folder and os.path.isdir(self.session.folder)):
             from ..sessions.sweep import sweep
 
-            sweep(self.places, self.session, self.send, self.deadline, running=self.event.running)
+            self.session.deadline = self.deadline
+            sweep(self.places, self.session, self.send, running=self.event.running)
 
     def leave_session(self) -> None:
         self.end_turn()

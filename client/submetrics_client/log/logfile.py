@@ -36,9 +36,27 @@ def lock(path: str, deadline: float) -> BinaryIO:
         pause = min(pause * 2, 0.03)
 
 
-def open_for_append(places: Places) -> BinaryIO:
-    """Call this under the lock: users move and replace the log."""
-    return open(files.open_private(places.log, os.O_RDWR | os.O_APPEND), "rb")
+class Locked:
+    """The log, open to append to, under its lock. It is opened only then, because users move and replace it."""
+
+    def __init__(self, places: Places, deadline: float) -> None:
+        self._places = places
+        self._deadline = deadline
+        self._open: list[BinaryIO] = []
+
+    def __enter__(self) -> BinaryIO:
+        try:
+            for path in self._places.locks:
+                self._open.append(lock(path, self._deadline))
+            self._open.append(open(files.open_private(self._places.log, os.O_RDWR | os.O_APPEND), "rb"))
+        except BaseException:
+            self.__exit__()
+            raise
+        return self._open[-1]
+
+    def __exit__(self, *_: object) -> None:
+        while self._open:
+            self._open.pop().close()
 
 
 def mend_end(log: BinaryIO, places: Places) -> None:

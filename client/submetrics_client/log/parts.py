@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def merge(parts: list[Json]) -> Json:
     """One line with the totals of a call."""
-    parts = sorted(parts, key=lambda part: values.number(part.get("part")) or 1)
+    parts = sorted(parts, key=lambda part: part.get("part", 1))
     merged = dict(parts[-1])
     for field in FIELDS:
         given = [part[field.name] for part in parts if part.get(field.name) is not None]
@@ -26,16 +26,45 @@ def merge(parts: list[Json]) -> Json:
     return merged
 
 
+def copies_in(lines: list[Json]) -> list[list[int]]:
+    """The ways to read one log's lines for a call without counting a part twice, as indexes into `lines`.
+
+    People repeat and reorder lines, so usually there is one: each part once. But two logs that were joined may have
+    split the call differently. Then each run of lines in which no number repeats is one way, and the fullest counts.
+    """
+    runs: list[dict[int, int]] = [{}]
+    distinct: dict[int, int] = {}
+    do_agree = True
+    for index, line in enumerate(lines):
+        number = line.get("part", 1)
+        if number in runs[-1]:
+            runs.append({})
+        runs[-1][number] = index
+        same = lines[distinct.setdefault(number, index)]
+        do_agree = do_agree and (same["ts"], same["total_tokens"]) == (line["ts"], line["total_tokens"])
+    ways = [distinct, *runs] if do_agree and len(distinct) > max(map(len, runs)) else runs
+    return [[way[number] for number in sorted(way)] for way in ways]
+
+
+def counted_parts(lines: list[Json]) -> list[Json]:
+    ways = ([lines[index] for index in way] for way in copies_in(lines))
+    return max(ways, key=lambda parts: sum(part["total_tokens"] or 0 for part in parts))
+
+
 def next_part(record: Json, held: list[Json]) -> Json | None:
     """The line to write for a record of totals so far, or None when it adds nothing to the lines held."""
     if not held:
         return {**record, "part": 1}
+    held = counted_parts(held)
     logged = merge(held)
     gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
     if gain < 0 or (gain == 0 and not _is_better_informed(record, held)):
         return None
 
-    part = {**record, "part": (values.number(logged.get("part")) or 1) + 1}
+    numbers = {line.get("part", 1) for line in held}
+    # What a deleted line held gets its number back, so that it counts once should that line return.
+    is_restored = gain > 0 and record["ts"] <= logged["ts"]
+    part = {**record, "part": min(set(range(1, len(held) + 2)) - numbers) if is_restored else max(numbers) + 1}
     for name in names(FIELDS, SUM):
         if record.get(name) is not None:
             part[name] = max(0, record[name] - (logged.get(name) or 0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 
 from .. import files, values
@@ -28,12 +29,20 @@ def waiting(places: Places) -> list[str]:
 
 def take(places: Places) -> dict[str, Json]:
     """Waiting records by path. Call it under the lock, and remove the paths once they are logged."""
-    taken = {}
-    for path in waiting(places)[:MAX_TAKEN]:
-        record = values.parse(files.read(path))
-        if values.text(record.get("session")) and values.text(record.get("agent_id")):
-            taken[path] = record
-        else:
-            troubles.note(places, f"dropped a damaged file from the spool: {path}")
-            files.remove(path)
+    taken: dict[str, Json] = {}
+    for path in waiting(places):
+        from .validity import invalid_field
+
+        try:
+            with files.open_regular(path) as file:
+                record = values.parse(values.encode(values.parse(file.read())))  # as the hook would have written it
+            if values.text(record.get("session")) and values.text(record.get("agent_id")) and not invalid_field(record):
+                taken[path] = record
+            else:
+                os.rename(path, f"{path}.damaged")
+                troubles.note(places, f"set a damaged file of the spool aside: {path}.damaged")
+        except OSError as error:
+            troubles.note(places, f"could not read {path}: {error.strerror}")
+        if len(taken) == MAX_TAKEN:
+            break
     return taken

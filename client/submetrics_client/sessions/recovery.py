@@ -6,6 +6,7 @@ import os
 import time
 
 from .. import files
+from ..log import troubles
 from .owners import all_owners
 from .sweep import sweep
 
@@ -21,7 +22,8 @@ UNOWNED_S = 3600  # how long a checkpoint is kept for a session that no process 
 
 
 def recover(places: Places, send: Callable[[list[Json]], object], deadline: float) -> None:
-    for owners in all_owners(places):
+    """The session that was tried longest ago comes first, so that a slow one does not keep the others waiting."""
+    for owners in sorted(all_owners(places), key=lambda owners: files.stat(owners.folder).changed):
         if time.monotonic() > deadline:
             return
         # The first sweep logs; the second finds nothing left, and so may clear.
@@ -33,8 +35,12 @@ def close(places: Places, owners: Owners, send: Callable[[list[Json]], object], 
     """Return whether the session needs no more care. Its state stays until the log has all of it."""
     if not owners.gone and (owners.live or time.time() - files.stat(owners.folder).changed < UNOWNED_S):
         return True
-    if owners.session and not sweep(places, owners.session, send, deadline, over_before=owners.over_before):
-        return False
+    if session := owners.session:
+        session.deadline = deadline
+        is_done = sweep(places, session, send, over_before=owners.over_before)
+        troubles.note_faults(places, session.faults)
+        if not is_done:
+            return False
     for path in owners.gone:
         files.remove(path)
     _clear_if_unowned(owners.folder)

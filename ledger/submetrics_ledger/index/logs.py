@@ -6,7 +6,7 @@ import tempfile
 import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import IO
 
 import msgspec
@@ -30,6 +30,10 @@ class Seen(msgspec.Struct):
     stat: list[int] | None = None  # while this stays the same, so does the log
 
 
+def no_progress(_: int) -> AbstractContextManager[Callable[[int], object]]:
+    return nullcontext(id)
+
+
 def stat_of(path: str | int) -> list[int]:
     found = os.stat(path)
     return [found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns]
@@ -39,7 +43,7 @@ class Logs:
     def __init__(self, names: Iterable[str]) -> None:
         first_names: dict[str, str] = {}
         for name in names:
-            first_names.setdefault(os.path.abspath(name), name)
+            first_names.setdefault(os.path.realpath(name) if os.path.isfile(name) else name, name)
         self.paths, self.names = list(first_names), list(first_names.values())
         self.seen: dict[str, Seen] = {}  # by path
         self.numbers: list[int] = []  # by place. A log keeps its number when others come before it

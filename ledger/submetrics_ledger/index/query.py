@@ -1,24 +1,45 @@
-"""Questions about the calls that match some conditions."""
+"""Questions about the calls that match some conditions.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+SQLite answers for a call that lies wholly inside the period, the model and the row. One that straddles an edge is read
+from its lines, and only what it spent inside counts.
+"""
+
+import heapq
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import msgspec
 
 from ..calls import Call, call_of
 from ..filters import Filters, full_skill_name, matching_projects
-from ..summary import COUNTS, Sums, Tally, local_day, sums_over
+from ..summary import COUNTS, Sums, Tally, summary_of, sums_over, tally_of
 from .table import Table, marks, offsets_in
 
 COLUMN_OF_KEY = {"type": "subagent_type", "day": "local_day(ended)", "source": "log"}
-AS_LOGGED = "place(log), offset"
-ORDERS = {
-    "logged": AS_LOGGED,
-    "time": "ended DESC, place(log) DESC, offset DESC",
-    "cost": "CAST(dollars AS REAL) DESC, place(log) DESC, offset DESC",
+IN_SEVERAL_ROWS = {
+    "model": "is_mixed",
+    "day": "first_spent < last_spent AND local_day(first_spent) < local_day(last_spent)",
 }
+PLACE = "log, offset, later_offsets"
+Place = tuple[int, int]  # the log and the offset of a call's first part
+MAX_ROWS = 2**62
 _costs = msgspec.json.Decoder(list[float]).decode
+
+
+class Order(NamedTuple):
+    sql: str
+    key: Callable[[Call], float]  # the same, ties aside
+
+
+LATEST_LOGGED = "place(log) DESC, offset DESC"
+ORDERS = {
+    "logged": Order("place(log), offset", lambda call: 0),
+    "time": Order(f"ended DESC, {LATEST_LOGGED}", lambda call: -call.ended),
+    "cost": Order(f"CAST(dollars AS REAL) DESC, {LATEST_LOGGED}", lambda call: -call.dollars),
+}
 
 
 @dataclass(frozen=True)
@@ -26,106 +47,136 @@ class Query:
     table: Table
     conditions: tuple[str, ...] = ()
     arguments: tuple[object, ...] = ()
-    tags_only: bool = False
+    filters: Filters = field(default_factory=Filters)
+    straddles: str = "0"  # the condition for a call that the filters cut
+    index: str = ""
 
     def where(self, condition: str, *arguments: object) -> "Query":
-        return replace(self, conditions=(*self.conditions, condition), arguments=(*self.arguments, *arguments))
+        return replace(self, conditions=(*self.conditions, f"({condition})"), arguments=(*self.arguments, *arguments))
 
     def filtered(self, filters: Filters) -> "Query":
-        query = replace(self, tags_only=filters.tags_only)
+        query, edges = replace(self, filters=filters), ["0"]
         if filters.skill is not None:  # first, so that a name means the same skill whatever else is filtered
-            query = query._one_of("skill", [full_skill_name(filters.skill, set(filter(None, query.keys("skill"))))])
+            query = query._one_of("skill", [full_skill_name(filters.skill, query._names("skill"))])
         if filters.since is not None:
-            query = query.where("ended >= ?", filters.since)
+            query = query.where("last_spent >= ?", filters.since)
+            edges.append(f"first_spent < {filters.since!r}")
         if filters.until is not None:
-            query = query.where("ended < ?", filters.until)
+            query = query.where("first_spent < ?", filters.until)
+            edges.append(f"last_spent >= {filters.until!r}")
         if filters.project is not None:
-            query = query._one_of(
-                "project", matching_projects(filters.project, set(filter(None, query.keys("project"))))
-            )
+            query = query._one_of("project", matching_projects(filters.project, query._names("project")))
         if filters.model is not None:
-            query = query.where("? IN (model, model_id)", _storable(filters.model))
-        return query
+            query = query.where("is_mixed OR ? IN (model, model_id)", _storable(filters.model))
+            edges.append("is_mixed")
+        return replace(query, straddles=" OR ".join(edges))
 
     def of_session(self, session: str | None) -> "Query":
-        return self.where("session IS ?", session)
+        return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
 
     def count(self) -> int:
-        return int(next(self._select("count(*)"))[0])
-
-    def line_count(self) -> int:
-        return sum(len(offsets_in(*place)) for place in self._select("offset, later_offsets"))
-
-    def keys(self, by: str) -> list[str | None]:
-        return [key for (key,) in self._select(f"DISTINCT {self._column(by)}")]
+        [(inside,)] = self._inside()._select("count(*)")
+        return int(inside) + len(self._straddling())
 
     def sessions(self) -> list[str | None]:
         """The latest first."""
-        order = "max(ended) DESC, min(place(log) * 1e15 + offset)"
-        return [session for (session,) in self._select("session", f"GROUP BY session ORDER BY {order}")]
+        rows = self._inside()._select("session, max(ended)", "GROUP BY 1 ORDER BY min(place(log) * 1e15 + offset)")
+        ends: dict[str | None, float] = dict(rows)
+        for call in self._straddling():
+            ends[call.session] = max(call.ended, ends.get(call.session, call.ended))
+        return sorted(ends, key=lambda session: -ends[session])
 
     def calls(self, order: str = "logged", limit: int | None = None) -> Iterator[Call]:
-        logs = self.table.logs
-        places = self._select("log, offset, later_offsets", f"ORDER BY {ORDERS[order]} LIMIT {limit or -1}")
-        for number, offset, later in places:
-            parts = [found.line for found in logs.found_at(number, offsets_in(offset, later))]
-            call = call_of(parts, self.table.prices, logs.names[logs.places[number]])
-            yield msgspec.structs.replace(call, skill=None) if self.tags_only and not call.tag else call
+        most, (sql, key) = min(limit or MAX_ROWS, MAX_ROWS), ORDERS[order]
+        inside = itertools.starmap(self._call_at, self._inside()._select(PLACE, f"ORDER BY {sql} LIMIT {most}"))
+        return itertools.islice(heapq.merge(inside, sorted(self._straddling(), key=key), key=key), most)
+
+    def whole_calls(self) -> dict[Place, Call]:
+        """With all their parts, whatever the filters cut."""
+        return {(log, offset): self._call_at(log, offset, later) for log, offset, later in self._places()}
+
+    def line_count(self) -> int:
+        return sum(len(offsets_in(offset, later)) for _, offset, later in self._places())
 
     def raw_lines(self) -> Iterator[bytes]:
-        """The calls' lines as they stand in their logs, and in that order."""
+        """The lines of the whole calls as they stand in their logs, and in that order."""
         offsets: dict[int, list[int]] = {number: [] for number in self.table.logs.numbers}
-        for number, offset, later in self._select("log, offset, later_offsets"):
+        for number, offset, later in self._places():
             offsets[number] += offsets_in(offset, later)
         return (self.table.logs.raw_at(number, offset) for number in offsets for offset in sorted(offsets[number]))
 
-    def tallies(self, by: str) -> dict[str | None, Tally]:
-        sums = ", ".join(f"total({name})" for name in COUNTS)
-        joined = ", ".join(f"group_concat(dollars) FILTER (WHERE {which})" for which in ("is_whole", "NOT is_whole"))
-        columns = f"{self._column(by)}, {joined}, {sums}"
-        tallies = {}
-        for key, whole, partial, *counts in self._select(columns, "GROUP BY 1"):
-            name = self.table.logs.names[self.table.logs.places[key]] if by == "source" else key
-            costs = (_costs(f"[{text or ''}]") for text in (whole, partial))
-            tallies[name] = Tally(dict(zip(COUNTS, map(int, counts), strict=True)), *costs)
-        return tallies
+    def summary(self, by: str) -> tuple[list[Sums], Sums]:
+        query = replace(self, straddles=f"{self.straddles} OR {IN_SEVERAL_ROWS[by]}") if by in IN_SEVERAL_ROWS else self
+        return summary_of(query._inside()._tallies(by), query._straddling(), by)
 
     def total(self) -> Sums:
-        return sums_over(self.tallies("skill").values())
+        return sums_over([*self._inside()._tallies("skill").values(), tally_of(self._straddling())])
 
     def unpriced_tokens_by_model(self) -> dict[str | None, int]:
-        rows = self.where("unpriced_tokens")._select("nullif(unpriced_model, ''), total(unpriced_tokens)", "GROUP BY 1")
-        return {model: int(tokens) for model, tokens in rows}
+        query = self.where("unpriced_tokens")
+        rows = query._inside()._select("nullif(unpriced_model, ''), total(unpriced_tokens)", "GROUP BY 1")
+        tokens = Counter({model: int(count) for model, count in rows})
+        for call in query._straddling():
+            tokens[call.unpriced_model] += call.unpriced_tokens
+        return dict(+tokens)
 
     def split_logs(self) -> list[str]:
         """Those that hold a call's later parts without its earlier ones."""
-        logs, rows = self.table.logs, self.table.database.execute("SELECT DISTINCT log FROM calls WHERE is_split")
-        return sorted(logs.names[logs.places[number]] for (number,) in rows)
+        return sorted(
+            self._name_of(log) for (log,) in self.table.select("SELECT DISTINCT log FROM calls WHERE is_split")
+        )
 
     def doubled_sessions(self) -> list[str | None]:
         """Those with the shell plugin's lines in one log and ours in another. No id ties the two together."""
-        shell_logs = "SELECT log FROM calls AS shell WHERE shell.is_shell AND shell.session IS calls.session"
-        shell_sessions = "SELECT session FROM calls WHERE is_shell"
-        return self.where(f"session IN ({shell_sessions}) AND log NOT IN ({shell_logs})").keys("session")
+        shell_logs = defaultdict(set)
+        for session, log in self.table.select("SELECT DISTINCT session, log FROM calls WHERE is_shell"):
+            shell_logs[session].add((log,))
+        return [each for each, logs in shell_logs.items() if set(self.of_session(each)._select("DISTINCT log")) - logs]
+
+    def _inside(self) -> "Query":
+        return self if self.straddles == "0" else self.where(f"NOT ({self.straddles})")
+
+    def _straddling(self) -> list[Call]:
+        places = self.where(self.straddles)._select(PLACE, "ORDER BY place(log), offset")
+        return list(filter(None, (self.filters.spending_of(self._call_at(*place)) for place in places)))
+
+    def _places(self) -> list[Any]:
+        rows = self._select(f"{PLACE}, {self.straddles}", "ORDER BY place(log), offset")
+        return [place for *place, is_cut in rows if not is_cut or self.filters.spending_of(self._call_at(*place))]
+
+    def _call_at(self, log: int, offset: int, later_offsets: str) -> Call:
+        parts = [found.line for found in self.table.logs.found_at(log, offsets_in(offset, later_offsets))]
+        call = call_of(parts, self.table.prices, self._name_of(log))
+        return msgspec.structs.replace(call, skill=None) if self.filters.tags_only and not call.tag else call
+
+    def _tallies(self, by: str) -> dict[str | None, Tally]:
+        sums = ", ".join(f"total({name})" for name in COUNTS)
+        joined = ", ".join(f"group_concat(dollars) FILTER (WHERE {which})" for which in ("is_whole", "NOT is_whole"))
+        tallies = {}
+        for key, whole, partial, *counts in self._select(f"{self._column(by)}, {joined}, {sums}", "GROUP BY 1"):
+            costs = (_costs(f"[{text or ''}]") for text in (whole, partial))
+            tally = Tally(dict(zip(COUNTS, map(int, counts), strict=True)), *costs)
+            tallies[self._name_of(key) if by == "source" else key] = tally
+        return tallies
+
+    def _name_of(self, log: int) -> str:
+        return self.table.logs.names[self.table.logs.places[log]]
+
+    def _names(self, by: str) -> set[str]:
+        return {name for (name,) in self._select(f"DISTINCT {self._column(by)}") if name}
 
     def _one_of(self, by: str, wanted: Sequence[str]) -> "Query":
         return self.where(f"{self._column(by)} IN ({marks(wanted)})", *map(_storable, wanted))
 
     def _column(self, by: str) -> str:
-        if by == "skill" and self.tags_only:
+        if by == "skill" and self.filters.tags_only:
             return "CASE WHEN tag != '' THEN skill END"
         # Only by_skill holds all that is summed. With a plus, SQLite does not walk an index just for its order.
         return "+" * (by != "skill" or bool(self.conditions)) + COLUMN_OF_KEY.get(by, by)
 
-    def _select(self, columns: str, rest: str = "") -> Iterator[Any]:
+    def _select(self, columns: str, rest: str = "") -> list[Any]:
         conditions = " AND ".join(("is_copy = 0", *self.conditions))
-        return self.table.database.execute(f"SELECT {columns} FROM calls WHERE {conditions} {rest}", self.arguments)
-
-
-def all_calls(table: Table) -> Query:
-    table.database.create_function("place", 1, table.logs.places.get, deterministic=True)
-    table.database.create_function("local_day", 1, local_day)  # not stored, so a change of time zone costs nothing
-    return Query(table)
+        return self.table.select(f"SELECT {columns} FROM calls {self.index} WHERE {conditions} {rest}", self.arguments)
 
 
 def _storable(text: str) -> str | bytes:

@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import msgspec
 import platformdirs
@@ -17,20 +17,12 @@ from submetrics_client.log import logfile
 
 from ..prices import Prices, Tariff
 from ..rates import Rates
-from .logs import Logs, Progress, Seen, stat_of
+from .logs import Logs, Progress, Seen, no_progress, stat_of
 from .table import Table
 
 LOCK_WAIT_S = 2.0
 UNUSED_S = 30 * 24 * 3600
 RATES_KEPT = 500
-# An update that breaks off leaves a database that does not match its manifest, so it needs no journal.
-PRAGMAS = (
-    "journal_mode = OFF",
-    "temp_store = MEMORY",
-    "threads = 2",
-    "cache_size = -20000",
-    "locking_mode = EXCLUSIVE",
-)
 
 
 class Manifest(msgspec.Struct):
@@ -49,49 +41,40 @@ def folder() -> str:
 
 @contextmanager
 def opened(
-    paths: Sequence[str], prices: Prices, named: Sequence[str] = (), progress: Progress = lambda _: nullcontext(id)
+    paths: Sequence[str], prices: Prices, named: Sequence[str] = (), progress: Progress = no_progress
 ) -> Iterator[Table]:
     """The table for these logs, up to date. `named` are the files and folders in which they were found."""
     named = [os.path.abspath(path) for path in named or paths]
+    home = f"{folder()}/{hashlib.sha256(os.fsencode(chr(0).join(named))).hexdigest()[:16]}"
     with ExitStack() as stack:
-        logs, table = stack.enter_context(closing(Logs(paths))), None
+        table, is_stored = Table(stack.enter_context(closing(Logs(paths))), prices), False
         if paths and all(map(os.path.isfile, paths)):
             with suppress(OSError, sqlite3.Error):  # if the fault is a log's, it comes up again below
-                table = stack.enter_context(_stored(named, logs, prices, progress))
-        if table is None:
-            table = Table(stack.enter_context(closing(_connect(":memory:"))), logs, prices)
-            logs.go_on_from({})
-            table.add(logs.new_lines(progress))
+                stack.enter_context(logfile.lock(f"{home}/lock", time.monotonic() + LOCK_WAIT_S))
+                _update(home, named, table, progress)
+                is_stored = True
+        stack.callback(lambda: table.database.close())  # noqa: PLW0108
+        if not is_stored:
+            table.build_in_memory(progress)
         yield table
 
 
-@contextmanager
-def _stored(named: list[str], logs: Logs, prices: Prices, progress: Progress) -> Iterator[Table]:
-    home = f"{folder()}/{hashlib.sha256(os.fsencode(chr(0).join(named))).hexdigest()[:16]}"
-    path = f"{home}/calls.sqlite"
-    with logfile.lock(f"{home}/lock", time.monotonic() + LOCK_WAIT_S):
-        os.utime(f"{home}/lock")
-        _remove_stale_indexes()
-        manifest, recipe = _manifest(home), _recipe(prices)
-        is_sound = manifest.recipe == recipe and os.path.exists(path) and manifest.database == stat_of(path)
-        if is_sound:
-            prices.known |= manifest.rates
-        if not logs.go_on_from(manifest.logs if is_sound else {}) or not is_sound:
-            files.replace(path, b"")
-        with closing(_connect(path)) as database:
-            table = Table(database, logs, prices)
-            table.add(logs.new_lines(progress))
-            latest_rates = sorted(prices.known.items(), key=lambda known: known[0][-1])[-RATES_KEPT:]
-            manifest = Manifest(named, recipe, stat_of(path), logs.seen, latest_rates)
-            cache.save(f"{home}/manifest", msgspec.to_builtins(manifest))
-            yield table
-
-
-def _connect(path: str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=0)
-    for pragma in PRAGMAS:
-        database.execute(f"PRAGMA {pragma}")
-    return database
+def _update(home: str, named: list[str], table: Table, progress: Progress) -> None:
+    path, logs, prices = f"{home}/calls.sqlite", table.logs, table.prices
+    os.utime(f"{home}/lock")
+    _remove_stale_indexes()
+    manifest, recipe = _manifest(home), _recipe(prices)
+    files.remove(f"{home}/manifest")
+    is_sound = manifest.recipe == recipe and os.path.exists(path) and manifest.database == stat_of(path)
+    if is_sound:
+        prices.known |= manifest.rates
+    if not logs.go_on_from(manifest.logs if is_sound else {}) or not is_sound:
+        files.replace(path, b"")
+    table.connect(path)
+    table.add(logs.new_lines(progress))
+    latest_rates = sorted(prices.known.items(), key=lambda known: known[0][-1])[-RATES_KEPT:]
+    cache.save(f"{home}/manifest", msgspec.to_builtins(Manifest(named, recipe, stat_of(path), logs.seen, latest_rates)))
+    table.on_damage = lambda: files.remove(f"{home}/manifest")
 
 
 def _manifest(home: str) -> Manifest:

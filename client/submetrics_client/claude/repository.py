@@ -8,10 +8,15 @@ from .. import files
 
 
 def project_of(cwd: str) -> str:
-    """Linked worktrees fold into their repository. A folder outside any is its own project."""
-    folder = cwd
-    while os.path.isabs(folder):
+    """Linked worktrees fold into their repository. A folder outside any is its own project.
+
+    A repository in HOME holds someone's dotfiles, and not the folders below it.
+    """
+    folder, home = cwd, os.path.expanduser("~").rstrip("/")
+    while os.path.isabs(folder) and "\0" not in folder:
         marker = os.path.join(folder, ".git")
+        if folder != cwd and os.path.exists(marker) and os.path.realpath(folder) == os.path.realpath(home):
+            break
         if os.path.isdir(marker):
             return folder
         if os.path.isfile(marker):

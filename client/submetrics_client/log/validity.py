@@ -1,0 +1,88 @@
+"""What a valid line is, and what a log is. A test holds the reports' decoder to the same rule."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+
+from .. import clock, values
+from .fields import COUNT, FIELDS, ID, TEXT, TIME, USAGE, USAGE_FIELDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+    from ..values import Json
+    from .fields import Field
+
+BOM = b"\xef\xbb\xbf"
+MAX_LINE_BYTES = 1_000_000
+IN_EVERY_LINE = {"ts", "session", "total_tokens"}  # also in the shell plugin's
+NEVER_NULL = ("ts", "part", "status", "accuracy")
+LINE_START = b'{"ts":"'
+
+
+class NotALogError(OSError):
+    pass
+
+
+def read_line(raw: bytes) -> Json:
+    """Empty for a line that reports skip, which so does not count as logged."""
+    try:
+        line = json.loads(raw.removeprefix(BOM).decode(), parse_constant=int) if len(raw) <= MAX_LINE_BYTES + 1 else {}
+        if b"\\ud" in raw.lower():
+            json.dumps(line, ensure_ascii=False).encode()  # fails for half of a surrogate pair
+    except (ValueError, RecursionError):
+        return {}
+    return line if isinstance(line, dict) and not invalid_field(line) else {}
+
+
+def invalid_field(line: Json) -> str | None:
+    if missing := IN_EVERY_LINE - line.keys():
+        return min(missing)
+    for field in FIELDS:
+        value = line.get(field.name)
+        if (field.name in line and field.name in NEVER_NULL) if value is None else not _fits(field, value):
+            return field.name
+    return None
+
+
+def _fits(field: Field, value: object) -> bool:
+    if field.holds == TIME:
+        return clock.is_timestamp(value)
+    if field.holds == COUNT:
+        return type(value) is int and 0 <= value <= values.MAX_COUNT
+    if field.holds == USAGE:
+        return isinstance(value, list) and all(map(_is_entry, value))
+    # A later release may add a status, so any value of the right type will do.
+    return type(value) is (str if field.holds in (ID, TEXT) else type(field.holds[0]))
+
+
+def _is_entry(entry: object) -> bool:
+    return isinstance(entry, dict) and all(
+        _fits(field, entry[field.name]) or (entry[field.name] is None and field.holds == TEXT)
+        for field in USAGE_FIELDS
+        if field.name in entry
+    )
+
+
+def refuse_if_no_log(file: BinaryIO, path: str) -> None:
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode) or not is_log(file):
+        raise NotALogError(f"{path} is not a submetrics log, so it was left as it is")
+
+
+def is_log(file: BinaryIO) -> bool:
+    """It is empty, holds only a line that was torn, or has a line of a log near its start or its end."""
+    size = os.fstat(file.fileno()).st_size
+    start = os.pread(file.fileno(), MAX_LINE_BYTES, 0).removeprefix(BOM).lstrip(b"\0 \t\r\n")
+    if b"\0" in start.partition(b"\n")[0].rstrip(b"\0")[:200]:  # an archive can hold a log's lines as they are
+        return False
+    if not start and size <= MAX_LINE_BYTES:
+        return True
+    is_torn = b"\n" not in start and not values.parse(start)
+    if is_torn and start and LINE_START.startswith(start.replace(b" ", b"")[: len(LINE_START)]):
+        return True
+    end = os.pread(file.fileno(), MAX_LINE_BYTES, max(0, size - MAX_LINE_BYTES)) if size > MAX_LINE_BYTES else b""
+    lines = (raw for block in (start, end) for raw in block.split(b"\n") if b'"total_tokens"' in raw)
+    return any(values.parse(raw).keys() >= IN_EVERY_LINE for raw in lines)

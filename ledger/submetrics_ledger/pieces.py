@@ -1,0 +1,51 @@
+"""Where a call spent: each of its parts at its own time, and on each of its models."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from submetrics_client.claude.messages import short_name
+from submetrics_client.log.fields import FIELDS, SUM, names
+
+from .lines import Line, Usage, main_model
+from .prices import Prices
+
+SUMMED = names(FIELDS, SUM)
+
+
+class Piece(NamedTuple):
+    part: int
+    ended: float
+    model: str | None
+    model_id: str | None
+    sums: dict[str, int]
+    dollars: float
+    unpriced_tokens: int
+
+
+def pieces_of(whole: Line, parts: Sequence[Line], prices: Prices) -> list[Piece]:
+    """They add up to the call. Empty if there is nothing to tell apart."""
+    # Tokens that one part only reported can be in the `usage` of a later one, so `usage` decides where it is complete.
+    is_explained = sum(used.tokens() for used in whole.usage or ()) == whole.total_tokens
+    pieces = [piece for part in parts for piece in _pieces(part, prices, is_explained=is_explained)]
+    return pieces if len(pieces) > 1 and all(piece.unpriced_tokens >= 0 for piece in pieces) else []
+
+
+def _pieces(part: Line, prices: Prices, *, is_explained: bool) -> Iterator[Piece]:
+    by_model: dict[str | None, list[Usage]] = defaultdict(list)
+    for used in part.usage or ():
+        if used.tokens() or used.web_searches:
+            by_model[used.model if is_explained else main_model(part.usage or ())].append(used)
+    ended = part.ts.timestamp()
+    # The model that the line names comes last, and gets what `usage` does not split, such as the time.
+    models = sorted(by_model, key=lambda model: short_name(model) == part.model) or [None]
+    for model_id in models:
+        usage = by_model[model_id]
+        sums = {name: (getattr(part, name) or 0) * (model_id == models[-1]) for name in SUMMED}
+        if is_explained:
+            sums |= {name: sum(getattr(used, name) for used in usage) for name in SUMMED if hasattr(Usage, name)}
+            sums["total_tokens"] = sum(map(Usage.tokens, usage))
+        priced = prices.of(usage, ended)
+        model = short_name(model_id) if len(models) > 1 else part.model
+        if any(sums.values()) or priced.dollars:
+            yield Piece(part.part, ended, model, model_id, sums, priced.dollars, sums["total_tokens"] - priced.tokens)
