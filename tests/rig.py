@@ -145,6 +145,10 @@ class Rig(Stage):
     def lines(self):
         return [json.loads(line) for line in self.log.read_bytes().split(b"\n")[:-1]] if self.log.exists() else []
 
+    def main_lines(self):
+        log = Path(self.places.main.log)
+        return [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
+
     def jq(self, query, log=None):
         need("jq")
         return json.loads(subprocess.run(["jq", "-s", query, log or self.log], capture_output=True, check=True).stdout)

@@ -125,3 +125,16 @@ def test_the_log_is_the_same_with_one_process_or_many(rig):
         rig.run("backfill", "--jobs", jobs, "-f", f"{jobs}.jsonl")
     assert (rig.home / "1.jsonl").read_bytes() == (rig.home / "3.jsonl").read_bytes()
     assert rig.jq('map(select(.accuracy == "exact").requests) | add', rig.home / "3.jsonl") == 60
+
+
+def test_a_call_that_was_resumed_on_a_later_day_gets_a_part_for_each(rig):
+    agent = rig.session(now=1_770_465_600).start("a", "[x] y")
+    for _ in range(2):
+        agent.hear("Go on.")
+        agent.finish(usage())
+        agent.now += 2 * 86_400
+    rig.run("backfill")
+    assert [(line["ts"][:10], line["total_tokens"]) for line in rig.lines()] == [
+        ("2026-02-07", REQUEST),
+        ("2026-02-09", REQUEST),
+    ]

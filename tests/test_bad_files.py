@@ -147,7 +147,7 @@ def test_a_transcript_too_large_for_the_deadline_is_not_read_by_every_hook(rig, 
     assert swept() == (["small"], [])
 
 
-@pytest.mark.parametrize("mistake", ["output = 'x'", "output = x"])
+@pytest.mark.parametrize("mistake", ["output = 'x'", "output = x", "[price.m]"])
 def test_a_mistake_under_prices_leaves_the_budget_on(rig, mistake):
     rig.configure(f"[prices.m]\n{mistake}\n[budget]\nsession_calls = 0\naction = 'block'")
     with rig.daemon():

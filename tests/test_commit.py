@@ -72,3 +72,9 @@ def test_a_second_record_adds_only_news(rig, first, second, tokens):
 def test_both_encoders_give_the_same_value(words):
     line = record(description=values.text(words))
     assert json.loads(values.encode(line)) == json.loads(msgspec.json.encode(line)) == line
+
+
+def test_tokens_whose_price_has_changed_are_not_logged_again(rig):
+    for model, tokens in (("claude-sonnet-4-6", 100), ("us.anthropic.claude-sonnet-4-6", 130)):
+        commit(rig.places, [record("a", tokens, usage=[{"model": model, "input_tokens": tokens}])], math.inf)
+    assert [summed(line["usage"], "input_tokens") for line in rig.lines()] == [100, 30]

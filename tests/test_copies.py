@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,7 @@ def test_a_folder_that_a_person_copied_counts_once(rig, keeps_original):
     folder = rig.session().folder.parent
     shutil.copytree(folder, f"{folder}.bak")
     shutil.copytree(folder.parent, f"{folder.parent} copy")
+    shutil.copy(f"{folder}.bak/subagents/agent-{ID}.jsonl", f"{folder}.bak/subagents/agent-{ID} (1).jsonl")
     if not keeps_original:
         shutil.rmtree(folder)
     assert "Would log 1 call with 11,210" in rig.run("backfill", "--dry-run").stdout
@@ -184,6 +186,7 @@ def test_backfill_reads_other_config_folders_and_archives(rig, form):
     rig.finished("b")
     other = shutil.copytree(one, rig.home / "backups/may/.claude")
     shutil.copytree(rig.claude_folder, other, dirs_exist_ok=True)
+    (rig.home / "backups/projects/shop/src").mkdir(parents=True)
     rig.finished("own")
     sources = {"folder": rig.home / "backups", "projects": other / "projects"}
     source = sources.get(form) or shutil.make_archive(rig.home / "packed", form, rig.home / "backups")
@@ -196,6 +199,15 @@ def test_a_source_with_no_session_is_an_error(rig):
     (rig.home / "notes.txt").write_text("notes")
     assert "found no session" in rig.run("backfill", "--from", "empty", code=1).stderr
     assert "neither a folder nor" in rig.run("backfill", "--from", "notes.txt", code=1).stderr
+
+
+def test_a_damaged_archive_is_named_and_gives_no_partial_count(rig):
+    rig.finished()
+    archive = Path(shutil.make_archive(rig.home / "packed", "gztar", rig.claude_folder))
+    archive.write_bytes(archive.read_bytes()[:-8] + bytes(8))
+    assert "packed.tar.gz" in rig.run("backfill", "--from", archive, code=1).stderr
+    run = rig.run("backfill", "--from", archive, "--from", rig.claude_folder)
+    assert ("packed.tar.gz" in run.stderr, "Logged 1 call" in run.stdout) == (True, True)
 
 
 def test_doctor_names_doubles_that_are_already_logged(rig):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from rig import REQUEST, SHELL_LOG, Rig, line, picked, record, summed, wait_until
 from submetrics_cli.backlog import Backlog
-from submetrics_client.claude.endings import record_if_ended
+from submetrics_client.claude.endings import records_if_ended
 from submetrics_client.claude.session import Session
 from submetrics_client.hook import connection
 from submetrics_client.log import checkpoint, logfile, spool
@@ -59,7 +59,7 @@ def test_after_any_edit_of_whole_lines_nothing_is_doubled_or_lost(steps):
             resume(agents[name], tokens)
             billed[name] = billed.get(name, 0) + tokens
             session = Session("s", str(rig.session().path))
-            commit(rig.places, [record_if_ended(session, session.agent(name), 0)], math.inf)
+            commit(rig.places, records_if_ended(session, session.agent(name), 0), math.inf)
             assert counted()[name] == billed[name]
         backlog = Backlog.find(rig.places, {str(rig.claude_folder): False})
         list(backlog.commit(backlog.records()))
@@ -135,6 +135,7 @@ def test_neither_the_spool_nor_the_daemon_writes_such_a_line(rig):
 NO_LOGS = {
     "notes": b"milk\neggs",
     "one line": b"milk",
+    "notes that quote a line": b"# Notes\n" + SHELL_LOG.read_bytes().splitlines(True)[0] + b"ask about it",
     "gzip": gzip.compress(SHELL_LOG.read_bytes()),
     "stored gzip": gzip.compress(SHELL_LOG.read_bytes(), 0),
     "UTF-16": SHELL_LOG.read_text().encode("utf-16"),
@@ -154,6 +155,13 @@ def test_a_file_that_is_no_log_is_left_alone(rig, kind):
     assert "not a submetrics log" in (rig.home / "other.d/troubles.txt").read_text()
     assert "would overwrite" in rig.run("html", "-f", SHELL_LOG, "-o", other, code=1).stderr
     assert other.read_bytes() == NO_LOGS[kind]
+
+
+@pytest.mark.parametrize("start", [b'{"ts":"2026-', b'{"ts":"2026-\n', b"\n\n", b"oops\n" + SHELL_LOG.read_bytes()])
+def test_a_damaged_log_is_still_a_log(rig, start):
+    rig.write().write_bytes(start)
+    rig.fire(rig.finished())
+    assert b'"agent_id":"a"' in rig.log.read_bytes()
 
 
 def test_the_page_replaces_a_page_but_not_a_rotated_log(rig):

@@ -190,9 +190,9 @@ def test_the_log_or_its_checkpoint_may_change_under_us(rig, upheaval, has_daemon
 @pytest.mark.parametrize(
     ("file", "old", "new", "written"),
     [
-        ("claude/record.py", "in FIELDS}", 'in FIELDS} | {"novelty": 7}', 0),
+        ("log/fields.py", 'Field("kind"', 'Field("novelty", COUNT, SUM, KEEP, 7), Field("kind"', 0),
         ("hook/connection.py", "PROTOCOL = 1", "PROTOCOL = 2", 0),
-        ("log/fields.py", 'Field("context_tokens"', '# Field("context_tokens"', 1),
+        ("log/fields.py", '"branch", TEXT, LAST, DROP', '"branch", TEXT, LAST, DROP, ABSENT', 1),
     ],
     ids=["newer field", "newer protocol", "older"],
 )

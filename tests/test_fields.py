@@ -17,7 +17,14 @@ from submetrics_made_up.session import usage
 def test_the_typed_struct_has_each_field_with_its_type(table, struct):
     types = {each.encode_name: str(each.type) for each in msgspec.structs.fields(struct)}
     assert set(types) == {field.name for field in table}
-    words = {fields.TIME: "datetime", fields.ID: "str", fields.TEXT: "str", fields.COUNT: "int", fields.USAGE: "Usage"}
+    words = {
+        fields.TIME: "datetime",
+        fields.ID: "str",
+        fields.TEXT: "str",
+        fields.COUNT: "int",
+        fields.USAGE: "Usage",
+        fields.OBJECT: "dict",
+    }
     for field in table:
         assert (words.get(field.holds) or type(field.holds[0]).__name__) in types[field.name]
 
@@ -32,7 +39,10 @@ def test_the_docs_describe_each_field():
 def test_a_new_field_is_a_row_a_value_and_a_type(rig):
     edits = {
         "client/submetrics_client/log/fields.py": ('    Field("v",', '    Field("steps", COUNT, SUM, KEEP),\n'),
-        "client/submetrics_client/claude/record.py": ('        "v":', '        "steps": len(totals.requests),\n'),
+        "client/submetrics_client/claude/record.py": (
+            "        agent_id=agent.id,",
+            "        steps=len(totals.requests),\n",
+        ),
         "ledger/submetrics_ledger/lines.py": ("    v: int", "    steps: Count | None = None\n"),
     }
     for folder in ("hooks", "client", "ledger"):

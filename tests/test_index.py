@@ -62,13 +62,13 @@ def test_an_index_that_followed_any_edits_equals_a_plain_read(steps):
             log = Path(folder, name)
             log.write_bytes(edit(log.read_bytes() if log.exists() else b""))
             paths, config = sorted(map(str, Path(folder).iterdir())), Config({"mine": Price(output=rate)})
-            plain = Ledger(paths, Prices(config), optional=paths)
+            plain = Ledger(paths, Prices(config), optional=paths, scope="all")
             with store.opened(paths, Prices(config), [folder]) as indexed:
                 query = Query(indexed)
                 assert list(query.calls()) == plain.calls
                 assert skipped_in(indexed.logs.scans(), paths) == plain.skipped
                 for by in KEYS:
-                    assert query.summary(by) == summarise(plain.calls, by)
+                    assert query.summary([by]) == summarise(plain.calls, by)
                 midnight = moment("2026-02-08T00:00Z")
                 early, late = (query.filtered(Filters(**{edge: midnight})).total() for edge in ("until", "since"))
                 assert early.total_tokens + late.total_tokens == query.total().total_tokens

@@ -52,8 +52,9 @@ def test_a_hook_works_with_the_daemon_of_another_release(rig, releases, hook, da
         assert b'"deny"' in rig.hook_output(session.event("PreToolUse", tool_name="Agent", tool_use_id="third"))
         [shown] = rig.json("top", env=releases.path(hook))["sessions"]
         assert picked(shown, "calls", "running", "total_tokens") == (2, 1, 2 * REQUEST)
-        assert picked(rig.ping(), "written", "refused") == (1, 0)
-    assert (len(rig.lines()), rig.troubles()) == (1, "")
+        # The old daemon would lose the newer fields, so it leaves the line to the hook.
+        assert picked(rig.ping(), "written", "refused") == ((0, 1) if daemon == "old" else (1, 0))
+    assert len(rig.lines()) == 1
 
 
 @pytest.mark.parametrize(("before", "after"), [("old", "new"), ("new", "old")])

@@ -107,6 +107,7 @@ def test_input_tokens_include_the_cached_ones(rig, send):
         "submetrics.skill_version": "0a1b",
         "submetrics.project": "shop",
         "submetrics.part": 1,
+        "submetrics.kind": "subagent",
         "submetrics.status": "completed",
         "submetrics.accuracy": "exact",
         "submetrics.requests": 4,

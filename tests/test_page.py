@@ -305,3 +305,9 @@ def test_a_call_that_was_resumed_on_a_later_day_counts_on_both(page, show):
     assert page.text_content("#cost .value") == "$3.00"
     page.evaluate("location.hash = 'day=1'")
     expect(page.locator("#cost .value")).to_have_text("$1.00")
+
+
+def test_the_kinds_are_shown_apart_and_only_subagents_are_calls(page, show):
+    show([call("a", prompt_id="p"), call("m", 2_000_000, kind="main", prompt_id="p")])
+    assert column(page, "kinds", "Cost") == ["$2.00", "$1.00"]
+    assert (page.text_content("#cost .value"), page.text_content("#count .value")) == ("$3.00", "1")

@@ -196,7 +196,9 @@ def test_a_refusal_is_billed_only_after_some_output(rig, output, dollars):
     [
         ("us.anthropic.claude-sonnet-4-6", 0.33),
         ("claude-sonnet-4-6[1m]", 0.3),
-        ("us.anthropic.claude-opus-5-6", 0.3),
+        ("us.anthropic.claude-opus-5-6", 0.33),
+        ("prod-claude-sonnet-4-6", 0.3),
+        ("anthropic/claude-sonnet-4.6:batch", 0.15),
         ("alias", 0.3),
     ],
 )

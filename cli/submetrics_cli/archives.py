@@ -1,9 +1,12 @@
 """Archives of Claude Code's config folder."""
 
+import gzip
+import lzma
 import os
 import shutil
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 from submetrics_ledger.errors import UserError
@@ -25,5 +28,7 @@ def unpack(archive: str, folder: str) -> None:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with path.open("wb") as target:
                         shutil.copyfileobj(source, target)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+            while tar.fileobj and tar.fileobj.read(1 << 20):  # the checksum comes last
+                pass
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError):
         raise UserError(f"{archive} is neither a folder nor a whole tar or zip archive") from None

@@ -10,11 +10,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from submetrics_client import values
+from submetrics_client import files, values
 from submetrics_client.claude import older
 from submetrics_client.claude.agent import Agent
-from submetrics_client.claude.endings import record_if_ended
+from submetrics_client.claude.bill import total_id, total_record
+from submetrics_client.claude.endings import records_if_ended
+from submetrics_client.claude.main import is_open, stretch_record
 from submetrics_client.claude.session import Project, Session
+from submetrics_client.log.fields import is_main
+
+from .history import recall_version
 
 Record = dict[str, Any]
 WORTH_A_PROCESS_BYTES = 20_000_000
@@ -26,8 +31,14 @@ class Job(NamedTuple):
     path: str
     transcripts: dict[str, str]
     has_inline_agents: bool
+    main_logged: dict[str, int] | None  # as `Checkpoint.logged_sizes` gives it. None to leave the main transcript alone
     size: int
     over_before: float
+
+
+class Stretch(NamedTuple):
+    rank: tuple[bool, float, str]  # among the copies of a stretch, the original has the lowest
+    record: Record
 
 
 @dataclass
@@ -37,7 +48,8 @@ class Result:
     homeless: set[str] = field(default_factory=set)
     faults: dict[str, str] = field(default_factory=dict)
     unrecognised: list[str] = field(default_factory=list)
-    running: int = 0
+    running: list[str] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
 
 
 def results_of(jobs: list[Job], processes: int | None = None) -> Iterator[Result]:
@@ -80,7 +92,7 @@ _project = functools.lru_cache(maxsize=1)(Project)  # its sessions come in a row
 
 def _run(job: Job) -> Result:
     session, result = Session(job.session, job.path), Result()
-    session.parse, session.faults = parse, result.faults
+    session.parse, session.faults, session.recall_version = parse, result.faults, recall_version
     session.project = _project(os.path.dirname(job.path))
     for agent_id, path in job.transcripts.items():
         try:
@@ -91,20 +103,34 @@ def _run(job: Job) -> Result:
     try:
         for agent in older.inline_agents(session) if job.has_inline_agents else ():
             _read(session, agent, job, result)
+        if job.main_logged is not None:
+            _read_main(session, job, job.main_logged, result)
     except Exception as error:
         session.note_fault(job.path, error)
     return result
 
 
+def _read_main(session: Session, job: Job, logged: dict[str, int], result: Result) -> None:
+    conversation, is_over = session.conversation(), files.stat(job.path).changed < job.over_before
+    session.is_settled, stretches = True, conversation.stretches
+    for index, stretch in enumerate([] if session.is_pane else stretches.all):
+        if stretch["position"] > logged.get(stretch["id"], -1) and (is_over or not is_open(session, stretch)):
+            rank = index < stretches.copied, stretches.born, stretches.all[-1]["latest"] or ""
+            result.stretches.append(Stretch(rank, stretch_record(session, stretch, is_over=is_over, is_late=True)))
+    for total in conversation.latest_totals():
+        if total["position"] > logged.get(total_id(total), -1):
+            result.records.append(total_record(session, total, result.running))
+
+
 def _read(session: Session, agent: Agent, job: Job, result: Result) -> None:
-    record = record_if_ended(session, agent, job.over_before)
+    records = records_if_ended(session, agent, job.over_before)
     if agent.is_unrecognised:
         result.unrecognised.append(agent.path)
     if agent.totals.time.started is None and not agent.totals.requests:
         return
-    result.running += record is None
-    if record:
-        result.records.append(record)
+    result.running += [agent.id] * (records is None)
+    result.records += records or []
+    if records and not is_main(record := records[-1]):
         is_in_other_files = record["session"] != job.session or (record["requests"] or 0) > len(agent.totals.requests)
         if agent.path == job.path or not agent.has_beginning or is_in_other_files:
             result.homeless.add(record["agent_id"])

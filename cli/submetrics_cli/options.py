@@ -46,14 +46,25 @@ def the_log_to_write() -> Places:
     from submetrics_client.log.validity import refuse_if_no_log
 
     places = the_log()
-    if os.path.exists(places.log):
-        with files.open_regular(places.log) as file:
-            refuse_if_no_log(file, places.log)
+    for path in filter(os.path.exists, (places.log, places.main.log)):
+        with files.open_regular(path) as file:
+            refuse_if_no_log(file, path)
     return places
 
 
 def format_option(*forms: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=click.Choice(["table", *forms]), default="table", show_default=True)
+
+
+def scope_option(command: Command) -> Command:
+    text = (
+        "Which work to count. Default: all for people (tables, the page), subagents for programs (JSON, CSV, export)."
+    )
+    return click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help=text)(command)
+
+
+def scope_for(form: str, scope: str | None) -> str:
+    return scope or ("all" if form == "table" else "subagents")
 
 
 def limit_option(command: Command) -> Command:
@@ -62,9 +73,10 @@ def limit_option(command: Command) -> Command:
 
 
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `-f` and the filters, which it receives as one argument, `filters`."""
+    """Give a command `-f`, `scope`, and the filters, which it receives as one argument, `filters`."""
 
     @file_option
+    @scope_option
     @click.option("--since", metavar="TIME", help="From this local time on: 2026-02-07, 7d, 12h, today.")
     @click.option("--until", metavar="TIME", help="Up to this time. A day is included.")
     @click.option("--project", metavar="NAME", help="Only this project: its name, its path, or a dot.")

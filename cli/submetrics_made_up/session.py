@@ -4,13 +4,19 @@ import itertools
 import json
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+NAMES_IN_TOTAL = {
+    "input_tokens": "inputTokens",
+    "output_tokens": "outputTokens",
+    "cache_read_input_tokens": "cacheReadInputTokens",
+    "cache_creation_input_tokens": "cacheCreationInputTokens",
+}
 
 
 def usage(fresh: int = 10, output: int = 200, read: int = 10_000, written: int = 1000, **more: object) -> Json:
@@ -58,6 +64,17 @@ class MadeUpSession:
         if task:
             agent.hear(task)
         return agent
+
+    def write_total(self, started: float, by_model: Mapping[str, Sequence[Json]]) -> None:
+        """Claude Code's own total of these requests, as it writes it on leaving the session."""
+        totals = {
+            model: {theirs: sum(used[name] for used in requests) for name, theirs in NAMES_IN_TOTAL.items()}
+            for model, requests in by_model.items()
+        }
+        append_rows(
+            self.path,
+            {"type": "cost-state", "sessionId": self.id, "startTime": int(started * 1000), "modelUsage": totals},
+        )
 
     def main(self, model: str = "claude-opus-5-6", **on_every_row: object) -> "MadeUpAgent":
         """The main conversation."""
@@ -125,6 +142,27 @@ class MadeUpAgent:
         """Give the final answer, and return the event that follows it."""
         self.respond(used, "end_turn", seconds, **fields)
         return self.stop_event()
+
+    def ask(self, prompt: str, words: str = "Go.", **fields: object) -> None:
+        """The person's next prompt in the main conversation."""
+        self.session.prompt, self.now = prompt, max(self.now, self.session.now) + 1
+        self.session.now = self.now
+        self.hear(words, **{"origin": {"kind": "human"}, "turnPromptId": prompt, **fields})
+
+    def load_skill(self, folder: Path, text: str = "Do it.") -> None:
+        self.hear([{"type": "text", "text": f"Base directory for this skill: {folder}\n\n{text}"}], isMeta=True)
+
+    def launch(self, agent: "MadeUpAgent", used: Json, **fields: Any) -> None:
+        """The request that starts this subagent in the background, and the tool's result."""
+        asked = {"description": agent.meta["description"], "subagent_type": agent.meta["agentType"]}
+        self.respond(used, "tool_use", tool={"id": agent.meta["toolUseId"], "name": "Agent", "input": asked}, **fields)
+        self.get_result(toolUseResult={"status": "async_launched", "agentId": agent.id})
+
+    def hear_of(self, agent: "MadeUpAgent") -> None:
+        """The notification of a subagent's end, which starts a turn."""
+        self.now = max(self.now, agent.now)
+        words = f"<task-notification>\n<task-id>{agent.id}</task-id>\n<status>completed</status>"
+        self.ask(f"after-{agent.id}", words, origin={"kind": "task-notification"})
 
     def fail(self) -> None:
         message = {"model": "<synthetic>", "stop_reason": "stop_sequence", "content": "API Error: 529"}

@@ -29,6 +29,14 @@ def read(path: str) -> bytes:
         return b""
 
 
+def holds(path: str, words: bytes) -> bool:
+    try:
+        with open_regular(path) as file:
+            return any(words in block for block in iter(lambda: file.read(1 << 20) + file.readline(), b""))
+    except OSError:
+        return False
+
+
 def names(folder: str, faults: dict[str, str] | None = None) -> list[str]:
     """A folder that is there but cannot be listed is noted in `faults`."""
     try:

@@ -16,6 +16,7 @@ from submetrics_ledger.cost import Cost
 from submetrics_ledger.prices import Prices
 
 from .followed_call import FollowedCall
+from .followed_main import FollowedMain
 from .live import LiveSession
 from .pace import Pace
 
@@ -29,7 +30,8 @@ class FollowedSession:
         self._handed_over: set[str] = set()
         self._checkpoint = checkpoint
         self._offsets: dict[str, list[int]] = {}
-        self._pace = Pace()
+        self._main = FollowedMain(session)
+        self._pace, self._main_pace = Pace(), Pace()
 
     def update(self, prices: Prices, others: Mapping[str, "FollowedSession"], is_left: bool) -> LiveSession:
         for agent_id, path in self.session.transcripts().items():
@@ -41,6 +43,7 @@ class FollowedSession:
                 self._update(agent_id, call, prices, others)
             except Exception as error:  # whatever one transcript holds, the others go on
                 self.session.note_fault(call.agent.path, error)
+        main = self._main.update(prices)
         troubles.note_faults(self.places, self.session.faults)
 
         calls = [call.live for call in self.calls.values() if call.live and self._is_ours(call)]
@@ -56,6 +59,8 @@ class FollowedSession:
             usd_per_minute=None if cost.usd is None else pace,
             is_left=is_left,
             subagents=calls,
+            main=main,
+            main_usd_per_minute=self._main_pace.note(time.monotonic(), (main and main.cost_usd) or 0, prices),
         )
 
     def _follow(self, agent_id: str, path: str | None) -> None:
@@ -86,7 +91,7 @@ class FollowedSession:
         call.update(prices)
         if call.is_whole or not self._ran_here(call.agent):
             return
-        self.session.project = Project(self.session.project.folder)  # there may be new files
+        self.session.project, self.session.joins = Project(self.session.project.folder), {}  # there may be new files
         first, whole = whole_call(self.session, call.agent)
         home = others.get(first.id, self)
         if home is self and whole is call.agent:
@@ -103,8 +108,10 @@ class FollowedSession:
         return last is not None and last.row.get("sessionId") in (None, self.session.id)
 
     def _is_ours(self, call: FollowedCall) -> bool:
-        """Not a copy of what an earlier session ran."""
+        """A call, and not a copy of what an earlier session ran."""
         agent = call.agent
+        if agent.is_helper or agent.task == "Warmup":
+            return False
         if call.is_whole or call.is_unreadable or agent.id in self._offsets:
             return True
         return not agent.totals.last and not is_leftover(self.session, agent)

@@ -1,5 +1,6 @@
-"""Calls: the lines of a subagent, merged and priced."""
+"""Calls: the lines of a subagent, merged and priced. A stretch of the main conversation has the same shape."""
 
+import os
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
@@ -15,6 +16,8 @@ from .lines import Line, main_model
 from .pieces import SUMMED, Piece, pieces_of
 from .prices import Prices
 from .scan import BUFFER, Scan, Skipped, skipped_in
+from .scopes import KINDS_IN, with_main_logs
+from .side import remainder_of
 
 
 class Span(NamedTuple):
@@ -62,6 +65,11 @@ class Call(Line, kw_only=True, gc=False):
     @property
     def started(self) -> float:
         return min(span.start for span in self.spans)
+
+    @property
+    def is_tagged(self) -> bool:
+        """Whether it has its skill from a tag of its own."""
+        return bool(self.tag) and self.attributed_by in (None, "tag")
 
     def narrowed_to(self, pieces: Sequence[Piece]) -> "Call":
         """The same call with only some of its spending."""
@@ -116,11 +124,18 @@ def cost_of(line: Line, dollars: float, unpriced_tokens: int) -> Cost:
 class Ledger:
     """The calls of some logs, read whole into memory at first use. Reports use the index, and get the same calls."""
 
-    def __init__(self, paths: Iterable[str], prices: Prices, optional: Container[str] = ()) -> None:
+    def __init__(
+        self, paths: Iterable[str], prices: Prices, optional: Container[str] = (), scope: str = "subagents"
+    ) -> None:
         """A file that is no log is an error, unless it is `optional`: then it is among the skipped."""
-        self.sources = list(dict.fromkeys(paths))
+        self._paths = list(dict.fromkeys(map(os.fspath, paths)))
+        self._scope = scope
         self._prices = prices
         self._optional = optional
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return self._paths if self._scope == "subagents" else with_main_logs(self._paths)
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -140,5 +155,15 @@ class Ledger:
                     by_key[key_of(line)].append(Found(log, offset, line))
         counted = [parts for found in by_key.values() for parts in sort_out(found)[0]]
         counted.sort(key=lambda parts: (parts[0].log, parts[0].offset))
-        calls = [call_of([part.line for part in parts], self._prices, self.sources[parts[0].log]) for parts in counted]
+        sessions = defaultdict(list)
+        for parts in counted:
+            sessions[parts[0].line.session].append([part.line for part in parts])
+        calls = []
+        for first, *later in counted:
+            lines = [first.line, *(part.line for part in later)]
+            if first.line.session_total is not None:
+                side = remainder_of(first.line, sessions[first.line.session]).line
+                lines = [side] if side and side.usage else []
+            if lines and lines[-1].kind in KINDS_IN[self._scope]:
+                calls.append(call_of(lines, self._prices, self.sources[first.log]))
         return calls, skipped_in(scans, self._optional)

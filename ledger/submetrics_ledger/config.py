@@ -57,7 +57,9 @@ def load(file: Path | None = None, *, ignoring: str | None = None) -> Config:
     """`ignoring` names a section that the caller has no use for, so that a mistake in it stops nothing else."""
     file = file or path()
     try:
-        return msgspec.convert(_without(ignoring, file.read_text(encoding="utf-8-sig")), Config)
+        return msgspec.convert(
+            _without(ignoring, file.read_text("utf-8-sig", "replace" if ignoring == "prices" else "strict")), Config
+        )
     except FileNotFoundError:
         return Config()
     except (OSError, ValueError, RecursionError, msgspec.DecodeError) as error:
@@ -73,4 +75,6 @@ def _without(section: str | None, text: str) -> dict[str, object]:
         # From its header to the next. Its lines stay, empty, so that a message names the right one.
         tables = re.compile(rf"^[ \t]*\[+[ \t]*{section}\b.*?(?=^[ \t]*\[|\Z)", re.MULTILINE | re.DOTALL)
         sections = tomllib.loads(tables.sub(lambda table: "\n" * table[0].count("\n"), text))
+    if section == "prices" and "budget" in sections:  # any other header may be a mistyped [prices]
+        return {"budget": sections["budget"]}
     return {name: value for name, value in sections.items() if name != section}

@@ -10,6 +10,7 @@ import msgspec
 from submetrics_client.log.parts import copies_in
 
 from .lines import Line
+from .side import is_total
 
 
 class Found(msgspec.Struct, order=True, gc=False):
@@ -36,6 +37,9 @@ def sort_out(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:
 def _copies(found: list[Found]) -> Iterator[list[Found]]:
     for _, group in groupby(found, attrgetter("log")):
         in_log = list(group)
+        if is_total(in_log[0].line):  # each states all there is
+            yield from ([each] for each in in_log)
+            continue
         lines = [
             {"part": each.line.part, "ts": each.line.ts, "total_tokens": each.line.total_tokens} for each in in_log
         ]
@@ -55,5 +59,7 @@ def _by_rank(found: list[Found]) -> Iterable[list[list[Found]]]:
 def _fullness(parts: list[Found]) -> tuple[object, ...]:
     last = parts[-1].line
     has_path = any(mark in (last.project or "") for mark in "/\\")  # an original says more than its redacted copy
+    if is_total(last):  # a late line lowers a remainder, so the latest counts, and best of all the total itself
+        return last.ts, last.session_total is not None, last.part, -(last.total_tokens or 0), has_path
     tokens = sum(part.line.total_tokens or 0 for part in parts)
     return tokens, last.accuracy == "exact", last.status == "completed", has_path

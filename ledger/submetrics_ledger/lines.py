@@ -3,9 +3,11 @@
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+
+from submetrics_client.claude.record import line_with
 
 from .record import Count
 
@@ -58,6 +60,13 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     usage: tuple[Usage, ...] | None = None
     transcript_bytes: Count | None = None
     skill_version: str | None = None
+    kind: str = "subagent"
+    branch: str | None = None
+    pr: str | None = None
+    skill_setup: str | None = None
+    start_context_tokens: Count | None = None
+    billed_in: str | None = None
+    session_total: dict[str, Any] | None = None
 
 
 _decode = msgspec.json.Decoder(Line).decode
@@ -66,6 +75,11 @@ _decode = msgspec.json.Decoder(Line).decode
 def decode(raw: bytes) -> Line:
     line = _decode(raw.removeprefix(BOM_UTF8))
     return line if line.v or line.agent_id else _from_shell_plugin(line)
+
+
+def encode(line: Line) -> bytes:
+    """As the hook would write it."""
+    return msgspec.json.encode(line_with(**msgspec.to_builtins(line)))
 
 
 def main_model(usage: Sequence[Usage]) -> str | None:

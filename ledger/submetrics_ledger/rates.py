@@ -78,6 +78,12 @@ def rates_of(
     return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0.0, unknown)
 
 
+def plain_name(model: str | None) -> str | None:
+    """Without a cloud's prefix, a date or a version."""
+    form = KNOWN_FORM.fullmatch(CONTEXT_WINDOW.sub("", model or ""))
+    return form["name"].replace(".", "-") if form else model
+
+
 def provider_of(model: str) -> str:
     """Who served it, as far as the form of its id tells."""
     return "aws" if "anthropic." in model or model.startswith("arn:") else "google" if "@" in model else "anthropic"

@@ -16,16 +16,26 @@ Timestamp = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\Z")]
 
 def _struct(name: str, table: tuple[fields.Field, ...], required: tuple[str, ...] = ()) -> Any:
     members = [
-        (field.name, _type(field), msgspec.NODEFAULT if field.name in required else field.default) for field in table
+        (field.name, _type(field), msgspec.NODEFAULT if field.name in required else _default(field)) for field in table
     ]
     # Unknown fields are refused, not dropped: they come from a newer plugin, whose hook then appends them.
     return msgspec.defstruct(name, members, kw_only=True, forbid_unknown_fields=True)
 
 
+def _default(field: fields.Field) -> object:
+    return msgspec.UNSET if field.default is fields.ABSENT else field.default
+
+
 def _type(field: fields.Field) -> Any:
     if field.holds == fields.USAGE:
         return list[_struct("UsageRecord", fields.USAGE_FIELDS)]  # type: ignore[misc]
-    types: dict[object, Any] = {fields.TIME: Timestamp, fields.ID: Name, fields.TEXT: Text, fields.COUNT: Count}
+    types: dict[object, Any] = {
+        fields.TIME: Timestamp,
+        fields.ID: Name,
+        fields.TEXT: Text,
+        fields.COUNT: Count,
+        fields.OBJECT: dict[str, Any],
+    }
     held = types.get(field.holds) or Literal[field.holds]
     return held | None if field.may_be_null else held
 

@@ -15,7 +15,7 @@ class SessionSums(NamedTuple):
 
 
 def session_sums(calls: list[Call]) -> SessionSums:
-    """From the start of its first subagent to the end of its last, in the project that most of them ran in."""
+    """From the start of its first work to the end of its last, in the project that most of it ran in."""
     [(project, _)] = Counter(call.project for call in calls).most_common(1)
     started, ended = min(call.started for call in calls), max(call.ended for call in calls)
     return SessionSums(project, started, ended, sums_of(calls, calls[0].session))

@@ -2,11 +2,11 @@
 
 import math
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -15,6 +15,7 @@ from submetrics_client.log.fields import TOKEN_KINDS
 from .calls import Call
 from .cost import Cost
 from .pieces import Piece
+from .scopes import KINDS_IN
 
 TOKENS = ("total_tokens", *TOKEN_KINDS)
 COST_COUNTS = Cost.__struct_fields__[1:]
@@ -27,26 +28,39 @@ def counts_of(call: Call) -> tuple[int, ...]:
     return *_sums_and_cost(call), int(call.status == "failed"), int(call.status == "interrupted")
 
 
-def local_day(when: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(when))
+PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+FIELD_OF_KEY = {
+    **{name: name for name in ("skill", "project", "session", "model", "source", "kind", "branch", "pr")},
+    "type": "subagent_type",
+}
+KEYS = (*FIELD_OF_KEY, *PERIODS)
+Key = tuple[str | None, ...]
 
 
-KEYS: dict[str, Callable[[Call], str | None]] = {
-    "skill": attrgetter("skill"),
-    "project": attrgetter("project"),
-    "session": attrgetter("session"),
-    "model": attrgetter("model"),
-    "type": attrgetter("subagent_type"),
-    "day": lambda call: local_day(call.ended),
-    "source": attrgetter("source"),
-}
-KEYS_OF_PIECES: dict[str, Callable[[Piece], str | None]] = {
-    "model": attrgetter("model"),
-    "day": lambda piece: local_day(piece.ended),
-}
+def local_period(period: str, when: float) -> str:
+    return time.strftime(PERIODS[period], time.localtime(when))
+
+
+def _key_of(call: Call, piece: Piece | Call, by: Sequence[str]) -> Key:
+    """The time and the model are the piece's."""
+    return tuple(
+        local_period(name, piece.ended)
+        if name in PERIODS
+        else getattr(piece if name == "model" else call, FIELD_OF_KEY[name])
+        for name in by
+    )
+
+
+class KindSums(msgspec.Struct):
+    total_tokens: int
+    cost_usd: float | None
+    unpriced_tokens: int
+    inexact_calls: int
 
 
 class Sums(msgspec.Struct):
+    """Calls, their median and p95, and failures are of subagents alone."""
+
     key: str | None
     calls: int
     total_tokens: int
@@ -63,86 +77,110 @@ class Sums(msgspec.Struct):
     failures: int
     interrupted: int
     share: float | None = None
+    keys: list[str | None] = []
+    kinds: dict[str, KindSums] = {}  # those that it has
 
 
 class Tally(NamedTuple):
     """All that adds up from groups to their total, which so needs no second pass over the calls."""
 
+    kind: str
     counts: Mapping[str, int]
     whole_costs: list[float]  # of the calls that are priced in full, the only ones that a percentile can rank
     partial_costs: list[float]
 
 
-def tally_of(calls: Sequence[Call]) -> Tally:
-    counts = map(sum, zip([0] * len(COUNTS), *map(counts_of, calls), strict=True))
-    return Tally(
-        dict(zip(COUNTS, counts, strict=True)),
-        [call.dollars for call in calls if call.spent.is_whole],
-        [call.dollars for call in calls if not call.spent.is_whole],
-    )
+def tallies_of(calls: Sequence[Call]) -> list[Tally]:
+    """One for each kind."""
+    tallies = []
+    for kind in dict.fromkeys(call.kind for call in calls):
+        own = [call for call in calls if call.kind == kind]
+        counts = dict(zip(COUNTS, map(sum, zip(*map(counts_of, own), strict=True)), strict=True))
+        costs = ([call.dollars for call in own if call.spent.is_whole is whole] for whole in (True, False))
+        tallies.append(Tally(kind, counts, *costs))
+    return tallies
 
 
 def sums_of(calls: Sequence[Call], key: str | None = None) -> Sums:
-    return sums_over([tally_of(calls)], key)
+    return sums_over(tallies_of(calls), key)
 
 
-def sums_over(tallies: Iterable[Tally], key: str | None = None) -> Sums:
-    counts: Counter[str] = Counter()
-    whole: list[float] = []
-    partial: list[float] = []
-    for tally in tallies:
-        counts.update(tally.counts)
+def sums_over(tallies: Sequence[Tally], key: str | None = None) -> Sums:
+    by_kind = {kind: own for kind in KINDS_IN["all"] if (own := [tally for tally in tallies if tally.kind == kind])}
+    subagents = by_kind.get("subagent", [])
+    for tally in subagents:
         tally.whole_costs.sort()  # sorted runs are quick to join, for a row and again for the total
-        whole += tally.whole_costs
-        partial += tally.partial_costs
-    whole.sort()
-    middle, prompt = (
-        len(whole) // 2,
-        counts["input_tokens"] + counts["cache_read_tokens"] + counts["cache_write_tokens"],
-    )
+    ranked = sorted(chain.from_iterable(tally.whole_costs for tally in subagents))
+    tokens: dict[str, Any] = {name: _count(tallies, name) for name in TOKENS}
+    prompt = tokens["input_tokens"] + tokens["cache_read_tokens"] + tokens["cache_write_tokens"]
+    kinds = {kind: KindSums(_count(own, "total_tokens"), **_cost(own).fields()) for kind, own in by_kind.items()}
     return Sums(
         key=key,
-        calls=len(whole) + len(partial),
-        **{name: counts[name] for name in (*TOKENS, "failures", "interrupted")},
-        **Cost(math.fsum(chain(whole, partial)), *(counts[name] for name in COST_COUNTS)).fields(),
-        median_cost_usd=(whole[middle] + whole[~middle]) / 2 if whole else None,
-        p95_cost_usd=whole[math.ceil(0.95 * len(whole)) - 1] if whole else None,
-        cache_hit_rate=counts["cache_read_tokens"] / prompt if prompt else None,
+        calls=len(ranked) + sum(len(tally.partial_costs) for tally in subagents),
+        **tokens,
+        **(Cost.of(*kinds.values()) if len(kinds) == 1 else _cost(tallies)).fields(),
+        median_cost_usd=(ranked[len(ranked) // 2] + ranked[~(len(ranked) // 2)]) / 2 if ranked else None,
+        p95_cost_usd=ranked[math.ceil(0.95 * len(ranked)) - 1] if ranked else None,
+        cache_hit_rate=tokens["cache_read_tokens"] / prompt if prompt else None,
+        failures=_count(subagents, "failures"),
+        interrupted=_count(subagents, "interrupted"),
+        kinds=kinds,
     )
 
 
-def grouped(calls: Iterable[Call], by: str) -> dict[str | None, list[Call]]:
-    """By day or by model, a call is in each group that it touches, with what it spent there."""
+def _count(tallies: Sequence[Tally], name: str) -> int:
+    return sum(tally.counts[name] for tally in tallies)
+
+
+def _cost(tallies: Sequence[Tally]) -> Cost:
+    dollars = math.fsum(
+        chain.from_iterable(costs for each in tallies for costs in (each.whole_costs, each.partial_costs))
+    )
+    return Cost(dollars, *(_count(tallies, name) for name in COST_COUNTS))
+
+
+def grouped(calls: Iterable[Call], by: Sequence[str]) -> dict[Key, list[Call]]:
+    """By time or by model, a call is in each group that it touches, with what it spent there."""
     groups = defaultdict(list)
     for call in calls:
-        if call.pieces and by in KEYS_OF_PIECES:
-            pieces = defaultdict(list)
-            for piece in call.pieces:
-                pieces[KEYS_OF_PIECES[by](piece)].append(piece)
-            for key, some in pieces.items():
-                groups[key].append(call.narrowed_to(some))
-        else:
-            groups[KEYS[by](call)].append(call)
+        pieces = defaultdict(list)
+        for piece in call.pieces:
+            pieces[_key_of(call, piece, by)].append(piece)
+        for key, some in pieces.items():
+            groups[key].append(call.narrowed_to(some))
+        if not pieces:
+            groups[_key_of(call, call, by)].append(call)
     return groups
 
 
-def summarise(calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
-    """The rows, most expensive first or else by day, and their total."""
-    return summary_of({}, calls, by)
+def summarise(calls: Sequence[Call], by: str | Sequence[str]) -> tuple[list[Sums], Sums]:
+    """The rows, by time or else the most expensive first, and their total."""
+    return summary_of({}, calls, [by] if isinstance(by, str) else by)
 
 
-def summary_of(tallies: Mapping[str | None, Tally], calls: Sequence[Call], by: str) -> tuple[list[Sums], Sums]:
+def summary_of(tallies: Mapping[Key, list[Tally]], calls: Sequence[Call], by: Sequence[str]) -> tuple[list[Sums], Sums]:
     """Like `summarise`, with the tallies of further calls that each lie in one row."""
-    groups = defaultdict(list, {key: [tally] for key, tally in tallies.items()})
+    groups = defaultdict(list, {key: list(own) for key, own in tallies.items()})
     for key, group in grouped(calls, by).items():
-        groups[key].append(tally_of(group))
-    rows, total = (
-        [sums_over(group, key) for key, group in groups.items()],
-        sums_over([*tallies.values(), tally_of(calls)]),
-    )
+        groups[key] += tallies_of(group)
+    rows = [msgspec.structs.replace(sums_over(group, key[-1]), keys=list(key)) for key, group in groups.items()]
+    total = sums_over([*chain.from_iterable(tallies.values()), *tallies_of(calls)])
     for row in (*rows, total):
         row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
-    rows.sort(key=lambda row: (row.key is not None, row.key))
-    if by != "day":
-        rows.sort(key=lambda row: (row.cost_usd or 0, row.total_tokens), reverse=True)
-    return rows, total
+    return _in_order(rows, by, 0), total
+
+
+def _in_order(rows: list[Sums], by: Sequence[str], level: int) -> list[Sums]:
+    """Rows that share a key stay together, and are ordered by the next."""
+    if level == len(by) or len(rows) == 1:
+        return rows
+    groups = defaultdict(list)
+    for row in sorted(rows, key=lambda row: (row.keys[level] is not None, row.keys[level])):
+        groups[row.keys[level]].append(row)
+    ordered = list(groups.values())
+    if by[level] not in PERIODS:
+        ordered.sort(
+            key=lambda group: (sum(row.cost_usd or 0 for row in group), sum(row.total_tokens for row in group)),
+            reverse=True,
+        )
+    return [row for group in ordered for row in _in_order(group, by, level + 1)]

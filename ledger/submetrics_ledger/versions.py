@@ -1,125 +1,163 @@
-"""A skill's runs, and each of its versions beside the one before."""
+"""Each version of a skill beside the one before."""
 
 import math
 import statistics
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from submetrics_client.log.fields import COUNTED
-
-from .calls import Call, Span
 from .filters import project_name
-from .summary import Sums, sums_of
+from .prices import Prices
+from .runs import Run
 
 MIN_RUNS = 5
 Z_95 = 1.96
+MOST_PAIRED = 300  # of a version's runs, for the interval
+EXPLAINED = 0.8  # the share of a change that the context must account for
 
-Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs", "other projects"]
+Verdict = Literal["cheaper", "dearer", "no clear change", "too few runs", "other projects", "other context"]
 
 
-class Run(NamedTuple):
-    members: list[Call]
+class Comparison(NamedTuple):
+    kind: str | None  # the kind of work that was compared. None for the whole run
+    change: float | None  # of the median cost, as a fraction
+    verdict: Verdict
+    interval: tuple[float, float] | None = None  # of the change, at 95%
+    runs_needed: int = 0  # of this version
+    earlier_runs_needed: int = 0
+
+
+@dataclass
+class Version:
     version: str | None
-    started: float
-    seconds: float
-    sums: Sums
+    setup: dict[str, str] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+    is_in_use: bool = False
+    comparison: Comparison | None = None
+
+    def fits(self, run: Run) -> bool:
+        """A hash that only one of them has tells nothing."""
+        return run.version == self.version and all(self.setup.get(name, own) == own for name, own in run.setup.items())
 
     @property
-    def whole_cost(self) -> float | None:
-        """None for a run whose cost is partly missing, which would look cheaper than it was."""
-        is_whole = all(each.spent.is_whole and each.accuracy in COUNTED for each in self.members)
-        return self.sums.cost_usd if is_whole else None
+    def has_main(self) -> bool:
+        return any(run.is_complete for run in self.runs)
+
+    def runs_for(self, kind: str | None) -> list[Run]:
+        """Those whose cost can be given for this kind of work, or with None for the whole run."""
+        if kind is None and self.has_main:
+            return [run for run in self.runs if run.is_complete]
+        return [run for run in self.runs if run.of_kind(kind)]
+
+    def median_cost(self, kind: str | None) -> float | None:
+        return median(run.cost(kind) for run in self.runs_for(kind))
+
+    def halves(self) -> tuple[float | None, float | None]:
+        """Of the median run, main and subagents. Unlike two medians of their own, they add up to it."""
+        ranked = sorted(
+            (run for run in self.runs_for(None) if run.cost(None) is not None), key=lambda run: run.cost(None) or 0
+        )
+        middle = ranked[(len(ranked) - 1) // 2 : len(ranked) // 2 + 1]
+        main, subagents = (median(run.cost(kind) for run in middle) for kind in ("main", "subagent"))
+        return main if self.has_main else None, subagents
 
     @property
-    def is_sound(self) -> bool:
-        """A run that broke off, or whose count is too low, would pass for a saving."""
-        sums = self.sums
-        return not (sums.failures or sums.interrupted or sums.inexact_calls or sums.unpriced_tokens)
+    def context_tokens(self) -> float | None:
+        return median(run.context_tokens for run in self.runs)
+
+    @property
+    def models(self) -> list[str]:
+        return sorted({member.model for run in self.runs for member in run.members if member.model})
 
 
-class Version(NamedTuple):
-    version: str | None
-    runs: list[Run]
-    sums: Sums
-    median_cost: float | None
-    median_seconds: float | None
-    change: float | None = None  # of the median cost, as a fraction
-    verdict: Verdict | None = None
+def median(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return statistics.median(known) if known else None
 
 
-def runs_of(members: Iterable[Call]) -> list[Run]:
-    """Oldest first. Calls with no prompt id make one run for each session."""
-    groups = defaultdict(list)
-    for member in members:
-        groups[member.session, member.prompt_id].append(member)
-    runs = []
-    for group in groups.values():
-        versions = {member.skill_version for member in group} - {None}
-        spans = sorted(span for member in group for span in member.spans)
-        version = versions.pop() if len(versions) == 1 else None
-        runs.append(Run(group, version, spans[0].start, _covered(spans), sums_of(group)))
-    return sorted(runs, key=lambda run: run.started)
-
-
-def costs_of(runs: Iterable[Run]) -> list[float]:
-    return sorted(cost for run in runs if (cost := run.whole_cost) is not None)
-
-
-def versions_of(runs: Sequence[Run]) -> list[Version]:
+def versions_of(runs: Sequence[Run], kind: str | None, prices: Prices) -> list[Version]:
     """In order of first use. Runs of no known version are listed, but compared with nothing."""
-    groups = defaultdict(list)
+    versions: list[Version] = []
+    latest_first: list[Version] = []
     for run in runs:
-        groups[run.version].append(run)
-    versions = []
-    before: Version | None = None
-    for name, group in groups.items():
-        sums = sums_of([member for run in group for member in run.members], name)
-        seconds = [run.seconds for run in group if run.seconds]
-        version = Version(name, group, sums, median(costs_of(group)), median(seconds))
-        if name is not None:
-            if before is not None:
-                version = version._replace(change=_change(before, version), verdict=_verdict(before, version))
-            before = version
-        versions.append(version)
+        version = next((each for each in latest_first if each.fits(run)), None)
+        if version is None:
+            versions.append(version := Version(run.version))
+        version.runs.append(run)
+        version.setup |= run.setup if run.version else {}
+        latest_first = [version, *(each for each in latest_first if each is not version)]
+    known = [version for version in versions if version.version]
+    if known:
+        next(version for version in latest_first if version.version).is_in_use = True
+    for before, after in pairwise(known):
+        after.comparison = compare(before, after, kind, prices)
     return versions
 
 
-def median(figures: list[float]) -> float | None:
-    return statistics.median(figures) if figures else None
-
-
-def _covered(spans: list[Span]) -> float:
-    """The time during which at least one subagent ran."""
-    total, reached = 0.0, -math.inf
-    for start, end in spans:
-        total += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return total
-
-
-def _change(before: Version, after: Version) -> float | None:
-    old, new = before.median_cost, after.median_cost
-    return new / old - 1 if old and new is not None else None
-
-
-def _verdict(before: Version, after: Version) -> Verdict:
+def compare(before: Version, after: Version, kind: str | None, prices: Prices) -> Comparison:
+    if kind is None and not (before.has_main and after.has_main):
+        kind = "subagent"
+    was, now = before.median_cost(kind), after.median_cost(kind)
+    change = now / was - 1 if was and now is not None else None
     if _projects(before).isdisjoint(_projects(after)):  # two projects may each have a skill of this name
-        return "other projects"
-    old, new = (costs_of(run for run in version.runs if run.is_sound) for version in (before, after))
-    return "too few runs" if min(len(old), len(new)) < MIN_RUNS else _rank_test(old, new)
+        return Comparison(kind, change, "other projects")
+    sound = [[run for run in version.runs_for(kind) if run.is_sound(kind)] for version in (before, after)]
+    old, new = (sorted(run.cost(kind) or 0 for run in runs) for runs in sound)
+    if min(len(old), len(new)) < MIN_RUNS:
+        return Comparison(kind, change, "too few runs", None, max(0, MIN_RUNS - len(new)), max(0, MIN_RUNS - len(old)))
+    verdict = _rank_test(old, new)
+    if verdict != "no clear change" and kind != "subagent":
+        dearer, cheaper = sound if verdict == "cheaper" else sound[::-1]
+        verdict = "other context" if _context_explains(dearer, cheaper, kind, prices) else verdict
+    return Comparison(kind, change, verdict, _interval(old, new, change))
 
 
 def _projects(version: Version) -> set[str]:
     return {project_name(member.project or "") for run in version.runs for member in run.members}
 
 
+def _context_explains(dearer: list[Run], cheaper: list[Run], kind: str | None, prices: Prices) -> bool:
+    """Whether the more expensive runs would cost about the same, had they begun as early as the others."""
+    longer, shorter = (median(run.context_tokens for run in runs) for runs in (dearer, cheaper))
+    if longer is None or shorter is None or longer <= shorter:
+        return False
+
+    def as_if_early(runs: list[Run]) -> list[float]:
+        surplus = (max(0, (run.context_tokens or 0) - shorter) for run in runs)
+        return sorted(
+            (run.cost(kind) or 0) - run.cost_of_context(tokens, prices)
+            for run, tokens in zip(runs, surplus, strict=True)
+        )
+
+    high, low = as_if_early(dearer), as_if_early(cheaper)
+    gap = statistics.median(run.cost(kind) or 0 for run in dearer) - statistics.median(
+        run.cost(kind) or 0 for run in cheaper
+    )
+    return (
+        statistics.median(high) - statistics.median(low) <= gap * (1 - EXPLAINED) or _rank_test(high, low) != "cheaper"
+    )
+
+
 def _rank_test(before: list[float], after: list[float]) -> Verdict:
     """The Mann-Whitney test at 95%: it assumes nothing of how costs are spread, and one huge run cannot sway it."""
-    pairs = len(before) * len(after)
     dearer_pairs = sum(bisect_left(before, cost) + bisect_right(before, cost) for cost in after) / 2
-    lead = dearer_pairs - pairs / 2
-    if abs(lead) - 0.5 < Z_95 * math.sqrt(pairs * (len(before) + len(after) + 1) / 12):
+    lead = dearer_pairs - len(before) * len(after) / 2
+    if abs(lead) < _telling_lead(len(before), len(after)):
         return "no clear change"
     return "dearer" if lead > 0 else "cheaper"
+
+
+def _telling_lead(before: int, after: int) -> float:
+    return 0.5 + Z_95 * math.sqrt(before * after * (before + after + 1) / 12)
+
+
+def _interval(before: list[float], after: list[float], change: float | None) -> tuple[float, float] | None:
+    """The factors that the same test would not reject (Hodges and Lehmann), widened to hold the change."""
+    before, after = (costs[:: 1 + len(costs) // MOST_PAIRED] for costs in (before, after))
+    if change is None or not before[0]:
+        return None
+    changes = sorted(new / old - 1 for old in before for new in after)
+    outside = max(0, math.floor(len(changes) / 2 - _telling_lead(len(before), len(after))))
+    return min(change, changes[outside]), max(change, changes[~outside])

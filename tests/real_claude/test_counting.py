@@ -20,12 +20,16 @@ def test_the_log_matches_the_bill(claude, rig, name, has_daemon):
     with rig.daemon() if has_daemon else nullcontext():
         result = claude.play(scenario)
         lines = rig.lines()
-        assert rig.ping().get("written") == (len(lines) if has_daemon else None)
+        assert rig.ping().get("written") == (len(lines) + len(rig.main_lines()) if has_daemon else None)
 
     ids = {bill.actor: bill.agent_id for bill in claude.bills if bill.agent_id and bill.actor}
     assert {line["agent_id"] for line in lines} == {ids[expect.actors[0]] for expect in scenario.expect}
     assert len({line["prompt_id"] for line in lines} - {None}) == min(1, len(lines))
     assert rig.troubles() == ""
+    if all(expect.has_transcript for expect in scenario.expect):
+        whole = rig.json("summary", "--scope", "all")["total"]
+        assert whole["total_tokens"] == billed(claude.bills)["total_tokens"]
+        assert whole["cost_usd"] == pytest.approx(result["total_cost_usd"], rel=0.001)
     for expect in scenario.expect:
         agent_id = ids[expect.actors[0]]
         parts = [line for line in lines if line["agent_id"] == agent_id]

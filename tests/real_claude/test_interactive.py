@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import need, summed
+from rig import need, picked, summed
 
 from .claude import billed
 from .fake_api import Step
@@ -73,6 +73,25 @@ def compact_and_fork(it):
     it.exit()
 
 
+def fork_just_after_compacting(it):
+    it.start()
+    it.ask("<<first>> go", a=3)
+    it.ask("/compact")
+    it.exit()
+    it.start("--continue", "--fork-session")
+    it.ask("<<second>> go", b=2)
+    it.exit()
+
+
+def resume(it):
+    it.start()
+    it.ask("<<first>> go", a=3)
+    it.exit()
+    it.start("--continue")
+    it.ask("<<second>> go", b=2)
+    it.exit()
+
+
 def escape(it):
     it.start()
     it.type("<<wait>> go")
@@ -101,6 +120,8 @@ PLAYS = {
     "clear while one runs": (while_one_runs("/clear"), {}),
     "to background": (to_background, {}),
     "compact and fork": (compact_and_fork, {}),
+    "fork just after compacting": (fork_just_after_compacting, {}),
+    "resume": (resume, {}),
     "escape": (escape, {"CLAUDE_CODE_FORK_SUBAGENT": "0"}),
     "teammate": (teammate("in-process"), TEAMS),
     "teammate in a pane": (teammate("tmux"), TEAMS),
@@ -119,9 +140,15 @@ def test_each_request_counts_once(claude, rig, name):
     assert len(calls) == len({bill.actor for bill in bills} - {"again"})
     assert all(kind == "general-purpose" and skill for _, _, kind, skill in calls)
     assert summed(lines) == billed(bills)["total_tokens"]
-    assert "Logged 0 calls" in rig.run("backfill").stdout
+    assert rig.run("backfill").stdout.splitlines() == [f"Logged 0 calls with 0 tokens in {rig.log}"]
+
     rig.run("backfill", "-f", "afresh.jsonl")
-    by_session = rig.json("summary", "--by", "session", "-f", "afresh.jsonl")["rows"]
-    assert [(row["key"], row["total_tokens"]) for row in by_session] == [
-        (row["key"], row["total_tokens"]) for row in rig.json("summary", "--by", "session")["rows"]
+    by_hook, afresh = (
+        rig.json("--by", "session", "--by", "kind", "--scope", "all", "-f", log) for log in (rig.log, "afresh.jsonl")
+    )
+    assert [picked(row, "keys", "total_tokens") for row in by_hook["rows"]] == [
+        picked(row, "keys", "total_tokens") for row in afresh["rows"]
     ]
+    # A session that goes on in the background has no total yet, and so no figure for its side requests.
+    whole = [bill for bill in claude.bills if name != "to background" or bill.actor]
+    assert billed(whole)["total_tokens"] <= by_hook["total"]["total_tokens"] <= billed(claude.bills)["total_tokens"]

@@ -2,9 +2,11 @@ import os
 
 import click
 
+from submetrics_client.log.fields import is_main
 from submetrics_ledger.errors import UserError
 
 from ..options import file_option, the_log_to_write
+from ..terminal import counted, printable, progress
 
 
 @click.command()
@@ -25,17 +27,20 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
     Claude Code keeps transcripts for 30 days. It is safe to repeat this, and to run it beside live sessions.
     """
     from ..backlog import Backlog
-    from ..terminal import counted, printable, progress
 
     places = the_log_to_write()
-    backlog = Backlog.find(places, {_folder_of(source): os.path.isfile(source) for source in sources})
+    backlog = Backlog.find(places, _folders_of(sources))
     if sources and not backlog.sessions and not backlog.faults:
         raise UserError(f"found no session of Claude Code in {', '.join(sources)}")
-    calls, tokens = set(), 0
+    calls, sessions, tokens, main_tokens = set(), set(), 0, 0
     with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
         for line in (backlog.would_commit if dry_run else backlog.commit)(backlog.records(advance, jobs)):
-            calls.add((line["session"], line["agent_id"]))
-            tokens += line["total_tokens"] or 0
+            if is_main(line):
+                sessions.add(line["session"])
+                main_tokens += line["total_tokens"]
+            else:
+                calls.add((line["session"], line["agent_id"]))
+                tokens += line["total_tokens"] or 0
 
     for path, cause in backlog.faults.items():
         click.echo(printable(f"Could not read {path}: {cause}"), err=True)
@@ -43,6 +48,9 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
         click.echo(printable(f"Found no usage in {path}"), err=True)
     verb = "Would log" if dry_run else "Logged"
     click.echo(printable(f"{verb} {counted(len(calls), 'call')} with {counted(tokens, 'token')} in {places.log}"))
+    if sessions:
+        what = f"the main conversation of {counted(len(sessions), 'session')}, with {counted(main_tokens, 'token')},"
+        click.echo(printable(f"{verb} {what} in {places.main.log}"))
     if backlog.running:
         click.echo(f"Left {counted(backlog.running, 'subagent')} that may still be running.")
     if skipped := len(backlog.shell_sessions):
@@ -50,6 +58,19 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
             f"Skipped {counted(skipped, 'session')} with lines of the shell plugin, which would count twice.\n"
             "`submetrics backfill -f NEW` builds a corrected log in the file NEW."
         )
+
+
+def _folders_of(sources: tuple[str, ...]) -> dict[str, bool]:
+    """Each with whether it was an archive. A damaged one is named, and is an error only if nothing else is left."""
+    folders = {}
+    for number, source in enumerate(sources, 1):
+        try:
+            folders[_folder_of(source)] = os.path.isfile(source)
+        except UserError as error:
+            if number == len(sources) and not folders:
+                raise
+            click.echo(printable(f"Skipped: {error}"), err=True)
+    return folders
 
 
 def _folder_of(source: str) -> str:

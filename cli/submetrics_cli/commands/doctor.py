@@ -15,15 +15,15 @@ def doctor(form: str) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from ..doctor import budget, data, setup
+    from ..doctor import bill, budget, data, setup
     from ..doctor.finding import Finding
     from ..terminal import console, printable
 
     places = the_log()
     findings = [*setup.plugins(), setup.python(), setup.daemon(places), *budget.findings(places)]
     try:
-        findings += [*data.log(places), data.waiting(places), data.hook_troubles(places)]
-        findings += data.transcripts(places)
+        findings += [*data.log(places), *data.log(places.main), data.waiting(places), data.hook_troubles(places)]
+        findings += [*data.transcripts(places), *bill.findings(places)]
     except OSError as error:
         findings.append(
             Finding("transcripts", "problem", f"could not be compared with the log: {error}", "Mend the log first.")

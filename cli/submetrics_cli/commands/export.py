@@ -20,23 +20,23 @@ if TYPE_CHECKING:
 )
 @click.option("--otlp", is_flag=True, help="Send traces to the OpenTelemetry backend in $OTEL_EXPORTER_OTLP_ENDPOINT.")
 @filter_options
-def export(redact: bool | None, otlp: bool, filters: "Filters") -> None:
+def export(redact: bool | None, otlp: bool, scope: str | None, filters: "Filters") -> None:
     """Print the log's lines, or send them as traces.
 
     Example: submetrics export --redact --since 7d > laptop.jsonl
     """
     if otlp:
-        _send(filters, redact=redact is not False)
+        _send(filters, scope or "subagents", redact=redact is not False)
     else:
-        _print(filters, redact=bool(redact))
+        _print(filters, scope or "subagents", redact=bool(redact))
 
 
-def _print(filters: "Filters", *, redact: bool) -> None:
+def _print(filters: "Filters", scope: str, *, redact: bool) -> None:
     from submetrics_ledger.redaction import redacted
 
     from ..reports.selection import select
 
-    selection = select(named_files(), filters)
+    selection = select(named_files(), filters, scope)
     if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
     lines = selection.chosen.raw_lines()
@@ -47,7 +47,7 @@ def _print(filters: "Filters", *, redact: bool) -> None:
     sys.stdout.buffer.writelines(line + b"\n" for line in lines)
 
 
-def _send(filters: "Filters", *, redact: bool) -> None:
+def _send(filters: "Filters", scope: str, *, redact: bool) -> None:
     from ..reports.selection import select
 
     try:
@@ -59,12 +59,12 @@ def _send(filters: "Filters", *, redact: bool) -> None:
         ) from None
 
     backend = Backend()
-    selection = select(named_files(), filters)
+    selection = select(named_files(), filters, scope)
     if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
         return
     traces = Traces(selection, redact=redact)
     with progress("Sending", traces.span_count) as advance:
         backend.send(traces.spans(), advance)
-    what = f"{counted(selection.chosen.count(), 'call')} of {counted(len(traces.sessions), 'session')}"
+    what = f"{counted(selection.chosen.total().calls, 'call')} of {counted(len(traces.sessions), 'session')}"
     click.echo(printable(f"Sent {what}, as {counted(traces.span_count, 'span')}, to {backend.name}."))

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     help="The file to write, or - for standard output.",
 )
 @filter_options
-def html(filters: "Filters", output: str) -> None:
+def html(filters: "Filters", scope: str | None, output: str) -> None:
     """Write one self-contained page that works offline.
 
     It shows cost over time, by skill and by project, and leads down to sessions and calls.
@@ -36,8 +36,8 @@ def html(filters: "Filters", output: str) -> None:
     from ..terminal import printable
 
     to_stdout = output == "-"
-    selection = select(named_files(), filters)
-    if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log)):
+    selection = select(named_files(), filters, scope or "all")
+    if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log, Places().main.log)):
         raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
     if not to_stdout:
         _refuse_to_overwrite(output)

@@ -5,29 +5,31 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import filter_options, format_option, limit_option, named_files
+from ..options import filter_options, format_option, limit_option, named_files, scope_for
 
 if TYPE_CHECKING:
     from submetrics_ledger.filters import Filters
 
-KEYS = ("skill", "project", "session", "model", "type", "day", "source")
+KEYS = ("skill", "project", "session", "model", "type", "day", "week", "month", "source", "kind", "branch", "pr")
 report_format = format_option("json", "csv")
 
 
 @click.command()
-@click.option("--by", type=click.Choice(KEYS), default="skill", show_default=True)
+@click.option(
+    "--by", type=click.Choice(KEYS), multiple=True, default=["skill"], show_default=True, help="It can be repeated."
+)
 @report_format
 @limit_option
 @filter_options
-def summary(by: str, form: str, limit: int | None, filters: "Filters") -> None:
+def summary(by: tuple[str, ...], form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
     """Show calls, tokens and dollars by a key.
 
-    Example: submetrics summary --by project --since 7d
+    Example: submetrics summary --by week --by skill --since 30d
     """
     from ..reports import output, selection, summary
 
-    chosen = selection.select(named_files(), filters)
-    output.show(summary.report(chosen, by, limit, form), chosen, form)
+    chosen = selection.select(named_files(), filters, scope_for(form, scope))
+    output.show(summary.report(chosen, list(dict.fromkeys(by)), limit, form), chosen, form)
 
 
 @click.command()
@@ -35,14 +37,14 @@ def summary(by: str, form: str, limit: int | None, filters: "Filters") -> None:
 @report_format
 @limit_option
 @filter_options
-def log(sort: str, form: str, limit: int | None, filters: "Filters") -> None:
+def log(sort: str, form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
     """Show the latest calls, or the dearest.
 
     Example: submetrics log --sort cost --since today
     """
     from ..reports import log, output, selection
 
-    chosen = selection.select(named_files(), filters)
+    chosen = selection.select(named_files(), filters, scope_for(form, scope))
     output.show(log.report(chosen, sort, limit, form), chosen, form)
 
 
@@ -50,14 +52,14 @@ def log(sort: str, form: str, limit: int | None, filters: "Filters") -> None:
 @report_format
 @limit_option
 @filter_options
-def sessions(form: str, limit: int | None, filters: "Filters") -> None:
+def sessions(form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
     """List the sessions, latest first.
 
     Example: submetrics sessions --project .
     """
     from ..reports import output, selection, sessions
 
-    chosen = selection.select(named_files(), filters)
+    chosen = selection.select(named_files(), filters, scope_for(form, scope))
     output.show(sessions.report(chosen, limit, form), chosen, form)
 
 
@@ -65,23 +67,26 @@ def sessions(form: str, limit: int | None, filters: "Filters") -> None:
 @click.argument("wanted", metavar="ID")
 @report_format
 @filter_options
-def session(wanted: str, form: str, filters: "Filters") -> None:
+def session(wanted: str, form: str, scope: str | None, filters: "Filters") -> None:
     """Show one session as a tree, with a timeline. The start of its ID will do.
 
     Example: submetrics session last
     """
     from ..reports import output, selection, session
 
-    chosen = selection.select(named_files(), filters)
+    chosen = selection.select(named_files(), filters, scope_for(form, scope))
     output.show(session.report(chosen, wanted), chosen, form)
 
 
 @click.command()
 @click.argument("name")
+@click.option(
+    "--per", type=click.Choice(["prompt", "session"]), default="prompt", show_default=True, help="What one run is."
+)
 @report_format
 @limit_option
 @filter_options
-def skill(name: str, form: str, limit: int | None, filters: "Filters") -> None:
+def skill(name: str, per: str, form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
     """Show one skill: each version beside the one before, and its calls.
 
     Example: submetrics skill review
@@ -90,5 +95,5 @@ def skill(name: str, form: str, limit: int | None, filters: "Filters") -> None:
 
     if filters.skill not in (None, name):
         raise click.UsageError("NAME and --skill name different skills")
-    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name))
-    output.show(skill.report(chosen, limit, form), chosen, form)
+    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name), scope_for(form, scope))
+    output.show(skill.report(chosen, limit, form, judged=scope or "all", per_session=per == "session"), chosen, form)

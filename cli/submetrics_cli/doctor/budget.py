@@ -13,6 +13,7 @@ from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.rates import rates_of
+from submetrics_ledger.scopes import with_main_logs
 
 from ..terminal import counted
 from ..top.source import picture
@@ -56,8 +57,16 @@ def _enforcement(places: Places) -> Finding:
 def _unpriced_models(places: Places, prices: Prices) -> list[str]:
     """Of the last days' calls, and of those that run now."""
     models: set[str | None] = set()
-    with suppress(OSError, UserError), store.opened([places.log], prices) as table:  # other checks speak of faults
-        models |= Query(table).filtered(Filters(since=time.time() - RECENT_S)).unpriced_tokens_by_model().keys()
+    with (
+        suppress(OSError, UserError),
+        store.opened(with_main_logs([places.log]), prices) as table,
+    ):  # other checks speak of faults
+        models |= (
+            Query(table, scope="subagents")
+            .filtered(Filters(since=time.time() - RECENT_S))
+            .unpriced_tokens_by_model()
+            .keys()
+        )
     with suppress(UserError):
         models |= {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
     return sorted(filter(None, models))

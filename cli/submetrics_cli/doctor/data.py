@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from submetrics_client import clock, files
 from submetrics_client.log import spool, troubles
+from submetrics_client.log.fields import is_main
 from submetrics_client.log.places import Places
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.scan import Scan, skipped_in
@@ -24,7 +25,7 @@ GRACE_S = 600  # the next hook will see to what is younger
 def log(places: Places) -> Iterator[Finding]:
     path = shlex.quote(places.log)
     if not os.path.exists(places.log):
-        yield Finding("log", "ok", f"{places.log} will be made for the first subagent")
+        yield Finding("log", "ok", f"{places.log} will be made when there is work for it")
         return
     mode = stat.S_IMODE(os.stat(places.log).st_mode)
     if not mode & stat.S_IWUSR or not os.access(places.log, os.R_OK | os.W_OK):
@@ -78,11 +79,16 @@ def transcripts(places: Places) -> Iterator[Finding]:
         return has_gap or record["session"] not in backlog.open_sessions or record["ts"] < just_now
 
     due = filter(is_due, backlog.records(processes=1))
-    if lacking := len({(line["session"], line["agent_id"]) for line in backlog.would_commit(due)}):
-        message = f"the log lacks {counted(lacking, 'call')} of the last 7 days"
+    lines = list(backlog.would_commit(due))
+    calls = {(line["session"], line["agent_id"]) for line in lines if not is_main(line)}
+    sessions = {line["session"] for line in lines if is_main(line)}
+    lacking = [counted(len(calls), "call")] * bool(calls)
+    lacking += [f"the main conversation of {counted(len(sessions), 'session')}"] * bool(sessions)
+    if lacking:
+        message = f"the log lacks {' and '.join(lacking)} of the last 7 days"
         yield Finding("transcripts", "problem", message, "Run `submetrics backfill`.")
     else:
-        yield Finding("transcripts", "ok", "the log has every call of the last 7 days")
+        yield Finding("transcripts", "ok", "the log has all work of the last 7 days")
     for path, cause in list(backlog.faults.items())[:5]:
         yield Finding(
             "transcripts",

@@ -41,6 +41,9 @@ def of_part(line: Line, skill: str | None, prices: Prices, *, redact: bool) -> A
         "submetrics.skill_version": line.skill_version,
         "submetrics.parent_agent_id": line.parent_agent_id,
         "submetrics.prompt_id": line.prompt_id,
+        "submetrics.kind": line.kind,
+        "submetrics.branch": None if redact else line.branch,
+        "submetrics.pr": None if redact else line.pr,
         "submetrics.part": line.part,
         "submetrics.status": line.status,
     }

@@ -51,7 +51,9 @@ class Traces:
         """Each is worked out from the whole session, so a span is the same whichever filter picks it."""
         for session in self.sessions:
             chosen = self._selection.chosen.of_session(session).whole_calls()
-            members = list(_members(self._selection.logged.of_session(session).whole_calls()))
+            members = list(
+                _members(self._selection.logged.in_scope(self._selection.scope).of_session(session).whole_calls())
+            )
             yield from self._trace(session, members, chosen)
 
     def _trace(self, session: str | None, members: list[Member], chosen: dict[Place, Call]) -> Iterator[ReadableSpan]:
@@ -78,7 +80,7 @@ class Traces:
 
     def _part_span(self, context: SpanContext, parent: SpanContext, line: Line, call: Call) -> ReadableSpan:
         return ReadableSpan(
-            f"invoke_agent {line.subagent_type or ''}".strip(),
+            f"invoke_agent {line.subagent_type or line.kind.replace('subagent', '')}".strip(),
             context,
             parent,
             resource=self._resource,

@@ -3,6 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const { columns, labels } = data;
 const allCalls = Array.from(columns.family.keys());
+const SUBAGENT = labels.kind.indexOf("subagent");
 const FAILED = labels.status.indexOf("failed");
 
 const labelOf = (field, code) => labels[field][code] || `(no ${field})`;
@@ -13,7 +14,7 @@ const familyOf = (call) => allCalls.slice(call, call + columns.family[call]);
 
 /** The same rule as the ledger's `Cost`: the cost is null, not zero, when nothing has a price. */
 function sumsOf(calls) {
-  let [cost, lost, tokens, unpriced, inexact, failures, priceless] = [0, 0, 0, 0, 0, 0, false];
+  let [cost, lost, tokens, unpriced, inexact, count, failures, priceless] = [0, 0, 0, 0, 0, 0, 0, false];
   for (const call of calls) {
     const dollars = columns.cost[call] ?? 0;
     const sum = cost + dollars;
@@ -23,10 +24,11 @@ function sumsOf(calls) {
     tokens += columns.tokens[call];
     unpriced += columns.unpriced[call];
     inexact += columns.inexact[call];
-    failures += columns.status[call] === FAILED;
+    count += columns.kind[call] === SUBAGENT; // the other kinds are no calls
+    failures += columns.kind[call] === SUBAGENT && columns.status[call] === FAILED;
   }
   cost = cost || !(unpriced || priceless) ? cost + lost : null;
-  return { calls, cost, tokens, unpriced, inexact, failures };
+  return { calls, count, cost, tokens, unpriced, inexact, failures };
 }
 
 function grouped(calls, keyOf) {

@@ -8,10 +8,11 @@ from typing import Any
 from submetrics_ledger import config
 from submetrics_ledger.calls import Call
 from submetrics_ledger.filters import Filters, project_name
-from submetrics_ledger.summary import grouped, local_day
-from submetrics_ledger.tree import Node, tree_of
+from submetrics_ledger.summary import grouped, local_period
+from submetrics_ledger.tree import Node
+from submetrics_ledger.turns import session_tree
 
-from ..reports.cells import short_names
+from ..reports.cells import description, short_names
 from ..reports.notes import notes_on
 from ..reports.selection import Selection
 from ..terminal import counted, printable
@@ -20,11 +21,12 @@ LABELS: dict[str, Callable[[Call], str | None]] = {
     "skill": lambda call: call.skill,
     "project": lambda call: call.project,
     "session": lambda call: call.session,
-    "day": lambda call: local_day(call.ended),
+    "day": lambda call: local_period("day", call.ended),
     "model": lambda call: call.model or call.model_id,
     "type": lambda call: call.subagent_type,
     "status": lambda call: call.status,
-    "description": lambda call: call.description,
+    "description": description,
+    "kind": lambda call: call.kind,
 }
 NUMBERS: dict[str, Callable[[Call], float | None]] = {
     "cost": lambda call: call.cost,
@@ -42,7 +44,7 @@ def data_of(selection: Selection, filters: Filters) -> dict[str, Any]:
     members = [node.member for node in nodes]
     pieces = {}
     for row, call in enumerate(list(members)):
-        if call.pieces and len(by_day := [piece for [piece] in grouped([call], "day").values()]) > 1:
+        if call.pieces and len(by_day := [piece for [piece] in grouped([call], ["day"]).values()]) > 1:
             pieces[row] = list(range(len(members), len(members) + len(by_day)))
             members += by_day
     columns = {name: list(map(number, members)) for name, number in NUMBERS.items()}
@@ -69,7 +71,7 @@ def _in_tree_order(calls: Iterable[Call]) -> Iterator[Node[Call]]:
     for call in sorted(calls, key=lambda call: call.started):
         sessions[call.session].append(call)
     for members in sessions.values():
-        yield from tree_of(members)
+        yield from session_tree(members)
 
 
 def _notes(selection: Selection) -> list[str]:

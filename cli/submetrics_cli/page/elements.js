@@ -47,7 +47,7 @@ function totals(sums) {
     "dl",
     { className: "totals" },
     tile("cost", "Cost", costFigure(sums), price),
-    tile("count", "Calls", WHOLE.format(sums.calls.length), `${WHOLE.format(sums.failures)} failed`),
+    tile("count", "Calls", WHOLE.format(sums.count), `${WHOLE.format(sums.failures)} failed`),
     tile("tokens", "Tokens", tokenFigure(sums), sums.tokens ? WHOLE.format(sums.tokens) + tokenMarks(sums) : ""),
     tile("breadth", "Skills", WHOLE.format(count("skill")), `in ${counted(count("project"), "project")}`),
   );

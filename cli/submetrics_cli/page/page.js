@@ -19,7 +19,7 @@ function nameField(field, before = () => null, after = () => null) {
 function sumsTable(id, rows, total, leading, options = {}) {
   const fields = [
     ...leading,
-    { title: "Calls", value: (row) => row.calls.length, cell: (row) => WHOLE.format(row.calls.length) },
+    { title: "Calls", value: (row) => row.count, cell: (row) => WHOLE.format(row.count) },
     { title: "Tokens", kind: "marked wide", value: (row) => row.tokens, cell: tokenFigure },
     { title: "Cost", kind: "marked", value: (row) => row.cost, cell: costFigure },
     { title: "Share", kind: "wide", value: (row) => row.cost, cell: (row) => shareBar(row, total) },
@@ -42,6 +42,15 @@ function sessionsCard(total, steps) {
   ];
   const scope = steps.length > 0 && `Each row counts only the calls of ${steps.map(stepName).join(", ")}.`;
   return card("sessions", "Sessions", hint(scope), sumsTable("sessions", rows, total, leading));
+}
+
+const KIND_NAMES = { main: "Main conversation", subagent: "Subagents", side: "Side requests" };
+
+function kindsCard(total) {
+  const rows = summarise(total.calls, "kind");
+  const name = (row) => KIND_NAMES[labels.kind[row.code]];
+  const leading = [{ title: "Kind", kind: "name", value: name, cell: name }];
+  return rows.length > 1 && card("kinds", "By kind", sumsTable("kinds", rows, total, leading));
 }
 
 /** The cards of any view above a session. A field that a step has fixed would have one row, so it gets no card. */
@@ -84,7 +93,7 @@ function heading(calls, steps) {
   return element(
     "hgroup",
     {},
-    element("h1", { tabIndex: -1 }, step ? labelOf(...step) : "What the subagents spent"),
+    element("h1", { tabIndex: -1 }, step ? labelOf(...step) : "What was spent"),
     hint(facts.filter(Boolean).join(" · ")),
   );
 }
@@ -99,7 +108,7 @@ function show() {
   discardChart();
   document.title = [...steps.map(stepName).reverse(), "submetrics"].join(" · ");
   document.getElementById("trail").replaceChildren(...trail(steps));
-  document.getElementById("view").replaceChildren(heading(calls, steps), totals(total), ...cards.filter(Boolean));
+  document.getElementById("view").replaceChildren(heading(calls, steps), totals(total), ...[kindsCard(total), ...cards].filter(Boolean));
   drawChart?.();
 }
 

@@ -7,8 +7,10 @@ from typing import Protocol
 
 from rich.text import Text
 
+from submetrics_ledger.calls import Call
 from submetrics_ledger.cost import TOO_LOW, Cost, HasCostFields, in_dollars
 from submetrics_ledger.filters import project_name
+from submetrics_ledger.summary import Sums
 
 from ..terminal import printable
 
@@ -95,3 +97,19 @@ def short_names(keys: Iterable[str | None]) -> dict[str | None, str | None]:
         uses = Counter(map(shorten, paths))
         names |= {path: shorten(path) for path in paths if uses[shorten(path)] == 1}
     return names
+
+
+KIND_HEADERS = {"main": "Main", "subagent": "Subagents", "side": "Side"}
+
+
+def kinds_apart(total: Sums) -> list[str]:
+    """The kinds that get a column each. None, if there is only one."""
+    return list(KIND_HEADERS) if len(total.kinds) > 1 else []
+
+
+def costs_by_kind(sums: Sums, kinds: list[str]) -> list[str]:
+    return [cost(sums.kinds[kind]) if kind in sums.kinds else NONE for kind in kinds]
+
+
+def description(call: Call) -> str | None:
+    return call.description or {"main": "main conversation", "side": "side requests"}.get(call.kind)

@@ -18,12 +18,13 @@ COLUMNS = (
     *("parent_agent_id", "description", "prompt_id", "skill_version", "requests", "duration_ms", "total_tokens"),
     *(*TOKEN_KINDS, "unpriced_tokens", "cost_usd"),
 )
+LATER_COLUMNS = ("kind", "branch", "pr")  # they come last in every report
 
 
 def row_of(call: Call) -> Row:
     has_count = call.total_tokens or not call.spent.uncounted_calls
     own = {"ts": stamp(call.ended), "total_tokens": call.total_tokens if has_count else None, "cost_usd": call.cost}
-    return {name: own[name] if name in own else getattr(call, name) for name in COLUMNS}
+    return {name: own[name] if name in own else getattr(call, name) for name in (*COLUMNS, *LATER_COLUMNS)}
 
 
 def table_of(calls: Sequence[Call], out_of: int) -> Table:
@@ -32,7 +33,7 @@ def table_of(calls: Sequence[Call], out_of: int) -> Table:
         sums = sums_of([call])
         names = (
             cells.name(call.skill, cells.NONE),
-            cells.task(call.description, call.status),
+            cells.task(cells.description(call), call.status),
             cells.name(call.model, cells.NONE),
         )
         time = cells.duration(call.duration_ms / 1000 or None)
@@ -43,4 +44,6 @@ def table_of(calls: Sequence[Call], out_of: int) -> Table:
 def report(selection: Selection, sort: str, limit: int | None, form: str) -> Report:
     query, total = selection.chosen, selection.chosen.total()
     calls = query.calls(sort, most_rows(limit, form))
-    return Report(query, total, COLUMNS, map(row_of, calls), lambda: [table_of(list(calls), total.calls)])
+    return Report(
+        query, total, (*COLUMNS, *LATER_COLUMNS), map(row_of, calls), lambda: [table_of(list(calls), query.count())]
+    )

@@ -1,5 +1,7 @@
 """What a reader must know before trusting a total."""
 
+from collections.abc import Iterator
+
 from submetrics_ledger import config
 from submetrics_ledger.cost import TOO_LOW, UNPRICED
 from submetrics_ledger.index.query import Query
@@ -7,13 +9,18 @@ from submetrics_ledger.summary import Sums
 
 from ..terminal import counted
 
-LIST_PRICES = "API list prices, which a subscription does not bill. Main conversation excluded."
+LIST_PRICES = "API list prices, which a subscription does not bill."
+LEFT_OUT = {"all": "", "subagents": " Main conversation excluded.", "main": " Subagents and side requests excluded."}
 
 
 def notes_on(query: Query, total: Sums) -> list[str]:
     notes = []
     if total.inexact_calls:
-        calls = counted(total.inexact_calls, "call")
+        calls = (
+            f"{total.inexact_calls:,} of the calls and turns"
+            if "main" in total.kinds
+            else counted(total.inexact_calls, "call")
+        )
         notes.append(f"{TOO_LOW} Too low: {calls} with a lower bound, the last request only, or no count.")
     unpriced = query.unpriced_tokens_by_model() if total.unpriced_tokens else {}
     without_model = unpriced.pop(None, 0)
@@ -26,4 +33,13 @@ def notes_on(query: Query, total: Sums) -> list[str]:
         )
     if tokens := without_model:
         notes.append(f"{UNPRICED} Leaves out {counted(tokens, 'unpriced token')} logged without their kind or model.")
-    return [*notes, LIST_PRICES]
+    return [*notes, *_missing(query), LIST_PRICES + LEFT_OUT[query.scope]]
+
+
+def _missing(query: Query) -> Iterator[str]:
+    if query.scope != "subagents" and (count := query.sessions_without_main()):
+        sessions = counted(count, "session")
+        yield f"The main conversation of {sessions} is not logged. `submetrics backfill` adds the last 30 days."
+    if query.scope == "all" and query.filters.skill is None and (count := query.sessions_without_side()):
+        sessions = counted(count, "session")
+        yield f"Side requests are missing for {sessions}, for which Claude Code has written no total that we can use."

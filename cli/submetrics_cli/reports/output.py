@@ -1,6 +1,7 @@
 """One report in three forms."""
 
 import csv
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,10 +33,11 @@ class Report(NamedTuple):
     rows: Iterable[Row]
     draw: Callable[[], Iterable[RenderableType]]
     extras: Callable[[], Row] = dict  # further keys of the JSON
+    has_rows_of_other_scope: bool = False
 
 
 def show(report: Report, selection: Selection, form: str) -> None:
-    if not report.total.calls:
+    if not report.total.kinds and not report.has_rows_of_other_scope:
         click.echo(selection.why_empty, err=form != "table")
     if form == "json":
         _print_json(
@@ -44,13 +46,14 @@ def show(report: Report, selection: Selection, form: str) -> None:
                 "rows": iter(report.rows),
                 "total": report.total,
                 "skipped_lines": selection.skipped.count,
+                "scope": selection.scope,
             }
         )
     elif form == "csv":
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(report.columns)
         writer.writerows([_inert(row[column]) for column in report.columns] for row in report.rows)
-    elif report.total.calls:
+    elif report.total.kinds:
         terminal = console()
         for piece in report.draw():
             terminal.print(piece)
@@ -88,6 +91,7 @@ def _print_json(document: Row) -> None:
     def text(value: object, indent: str) -> str:
         return json.dumps(value, indent=2, default=msgspec.to_builtins).replace("\n", f"\n{indent}")
 
+    gc.enable()  # json leaves cycles behind for each row
     write = sys.stdout.write
     for number, (key, value) in enumerate(document.items()):
         write(f'{"," if number else "{"}\n  "{key}": ')

@@ -16,6 +16,7 @@ from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import Skipped, skipped_in
+from submetrics_ledger.scopes import is_main_log, with_main_logs
 
 from ..terminal import counted, printable, progress
 
@@ -30,17 +31,22 @@ NEXT_STEP = (
 class Selection:
     logged: Query  # every call
     chosen: Query  # those that the filters pick
+    scope: str
     logs: list[str]
     skipped: Skipped
 
     @property
     def why_empty(self) -> str:
-        if count := self.logged.count():
+        if self.chosen.in_scope("all").count():
+            return f"Nothing in the scope `{self.scope}` matches. `--scope all` shows what does. {NEXT_STEP}"
+        if count := self.logged.in_scope("subagents").count():
             return f"None of the {counted(count, 'logged call')} matches the filters."
+        if self.logged.count():
+            return "Nothing that is logged matches the filters."
         return f"No calls are logged yet. {NEXT_STEP}"
 
 
-def select(named: list[str], filters: Filters) -> Selection:
+def select(named: list[str], filters: Filters, scope: str) -> Selection:
     """Bring the logs' index up to date, and name on standard error what could not be read."""
     # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
     gc.disable()
@@ -50,10 +56,10 @@ def select(named: list[str], filters: Filters) -> Selection:
         logs, prices, named, lambda size: progress("Indexing", size) if size > WORTH_A_BAR_BYTES else nullcontext(id)
     )
     table = click.get_current_context().with_resource(index)
-    found_in_folders = set(logs) - set(named) if named else set()
-    skipped = skipped_in(table.logs.scans(), optional=found_in_folders)
+    found_for_us = set(logs) - set(named or [Places().log])
+    skipped = skipped_in(table.logs.scans(), optional=found_for_us)
     logged = Query(table)
-    selection = Selection(logged, logged.filtered(filters), logs, skipped)
+    selection = Selection(logged, logged.filtered(filters).in_scope(scope), scope, logs, skipped)
     _warn_of_doubts(selection)
     return selection
 
@@ -71,7 +77,7 @@ def _warn_of_doubts(selection: Selection) -> None:
     if (skipped := selection.skipped).count:
         more = [f"and {skipped.unnamed:,} more"] if skipped.unnamed else []
         _warn(f"Skipped {counted(skipped.count, 'damaged line')}:", *skipped.named, *more)
-    if len(selection.logs) < 2:
+    if sum(not is_main_log(path) for path in selection.logs) < 2:
         return
     if split := selection.logged.split_logs():
         _warn("Some calls may count too little. Join with `cat` the log that these were split from:", *split[:5])
@@ -85,10 +91,10 @@ def _warn_of_doubts(selection: Selection) -> None:
 def _logs(named: list[str]) -> list[str]:
     logs = []
     for path in named:
-        if not os.path.exists(path):
+        if not any(map(os.path.exists, with_main_logs([path]))):
             raise UserError(f"there is no log at {path}. Check the path. {NEXT_STEP}")
         logs += _logs_in(path) if os.path.isdir(path) else [path]
-    return logs or list(filter(os.path.exists, [Places().log]))
+    return [path for path in with_main_logs(logs or [Places().log]) if os.path.exists(path)]
 
 
 def _logs_in(folder: str) -> list[str]:

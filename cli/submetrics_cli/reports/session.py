@@ -11,14 +11,15 @@ from submetrics_ledger.errors import UserError
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.sessions import session_sums
 from submetrics_ledger.summary import Sums, sums_of
-from submetrics_ledger.tree import Node, tree_of
+from submetrics_ledger.tree import Node
+from submetrics_ledger.turns import session_tree
 
 from ..terminal import counted, printable
 from . import cells, log
 from .output import Report, Row, table
 from .selection import Selection
 
-COLUMNS = (*log.COLUMNS, "started", "depth", "rolled_up_cost_usd")
+COLUMNS = (*log.COLUMNS, "started", "depth", "rolled_up_cost_usd", *log.LATER_COLUMNS)
 TIMELINE_CELLS = 16
 
 
@@ -27,11 +28,14 @@ def report(selection: Selection, wanted: str) -> Report:
     key = _find(wanted, keys, selection.chosen) if keys else None
     query = selection.chosen.of_session(key)
     calls = list(query.calls())
-    nodes = tree_of(sorted(calls, key=lambda call: call.started))
+    nodes = session_tree(calls)
 
     def draw() -> Iterator[RenderableType]:
         project, started, ended, total = session_sums(calls)
         facts = f"{cells.moment(started)}, {counted(total.calls, 'call')}, {cells.cost(total)}"
+        if kinds := cells.kinds_apart(total):
+            costs = zip(kinds, cells.costs_by_kind(total, kinds), strict=True)
+            facts += f" ({', '.join(f'{cells.KIND_HEADERS[kind].lower()} {cost}' for kind, cost in costs)})"
         yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}"), f"\n{facts}")
         drawn = table(
             "<Call",
@@ -44,11 +48,16 @@ def report(selection: Selection, wanted: str) -> Report:
         for node in nodes:
             call = node.member
             names = (
-                cells.task(call.description, call.status, cells.indent(node.depth)),
+                cells.task(cells.description(call), call.status, cells.indent(node.depth)),
                 cells.name(call.skill, cells.NONE),
             )
-            costs = str(call.spent), cells.cost(_rolled_up(node))
-            drawn.add_row(*names, *costs, cells.duration(call.duration_ms / 1000), _timeline(call, started, ended))
+            drawn.add_row(
+                *names,
+                str(call.spent),
+                cells.cost(_rolled_up(node)),
+                cells.duration(call.duration_ms / 1000),
+                _timeline(call, started, ended),
+            )
         yield drawn
 
     return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key})

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import asdict
 from rich.table import Table
 
 from submetrics_client.clock import stamp
 from submetrics_ledger.sessions import SessionSums, session_sums
 from submetrics_ledger.summary import Sums
 
-from . import cells
+from . import cells, summary
 from .output import Report, Row, most_rows, table
 from .selection import Selection
 
-COLUMNS = ("session", "project", "started", "ended", *Sums.__struct_fields__[1:-1])
+COLUMNS = ("session", "project", "started", "ended", *summary.FIGURES[1:-1], *summary.KIND_COLUMNS.values())
 
 
 def report(selection: Selection, limit: int | None, form: str) -> Report:
@@ -23,16 +22,20 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
 
     def draw() -> Iterator[Table]:
         names = cells.short_names(each.project for each in sessions)
-        drawn = table(
-            "|Session", "<Project", "|Started", "Span", "Calls", "Tokens", "Cost", hidden=len(keys) - len(sessions)
-        )
+        kinds = cells.kinds_apart(total)
+        middle = [cells.KIND_HEADERS[kind] for kind in kinds] or ["Span", "Calls", "Tokens"]
+        drawn = table("|Session", "<Project", "|Started", *middle, "Cost", hidden=len(keys) - len(sessions))
+
+        def figures(sums: Sums, span: str) -> list[str]:
+            return [
+                *(cells.costs_by_kind(sums, kinds) or (span, f"{sums.calls:,}", cells.total_tokens(sums))),
+                cells.cost(sums),
+            ]
+
         for project, started, ended, sums in sessions:
-            times = cells.moment(started), cells.duration(ended - started)
-            figures = f"{sums.calls:,}", cells.total_tokens(sums), cells.cost(sums)
-            drawn.add_row(cells.name(sums.key and sums.key[:8]), cells.name(names[project]), *times, *figures)
-        drawn.add_row(
-            "Total", "", "", "", f"{total.calls:,}", cells.total_tokens(total), cells.cost(total), style="bold"
-        )
+            labels = cells.name(sums.key and sums.key[:8]), cells.name(names[project]), cells.moment(started)
+            drawn.add_row(*labels, *figures(sums, cells.duration(ended - started)))
+        drawn.add_row("Total", "", "", *figures(total, ""), style="bold")
         yield drawn
 
     return Report(query, total, COLUMNS, map(_row, sessions), draw)
@@ -40,5 +43,5 @@ def report(selection: Selection, limit: int | None, form: str) -> Report:
 
 def _row(session: SessionSums) -> Row:
     times = {"started": stamp(session.started), "ended": stamp(session.ended)}
-    fields = {"session": session.sums.key, "project": session.project, **times, **asdict(session.sums)}
+    fields = {"session": session.sums.key, "project": session.project, **times, **summary.row_of(session.sums)}
     return {name: fields[name] for name in COLUMNS}

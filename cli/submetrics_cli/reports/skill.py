@@ -1,4 +1,4 @@
-"""One skill: its calls, its runs, and whether a change helped."""
+"""One skill: its runs, and whether a change helped."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from submetrics_client.clock import stamp
-from submetrics_ledger.summary import sums_of
-from submetrics_ledger.versions import MIN_RUNS, Run, Version, costs_of, median, runs_of, versions_of
+from submetrics_ledger.calls import Call
+from submetrics_ledger.runs import Run, runs_of
+from submetrics_ledger.summary import Sums, sums_of
+from submetrics_ledger.versions import MIN_RUNS, Version, median, versions_of
 
 from ..terminal import counted, printable
 from . import cells, log
@@ -16,77 +18,143 @@ from .output import Report, Row, most_rows, table
 from .selection import Selection
 
 OF_SUMS = ("calls", "total_tokens", "cost_usd", "unpriced_tokens", "inexact_calls", "failures", "interrupted")
-COLUMNS = ("version", "first_run", "runs", *OF_SUMS, "median_cost_usd", "median_duration_ms", "change", "verdict")
+COLUMNS = (
+    *("version", "first_run", "runs", *OF_SUMS, "median_cost_usd", "median_duration_ms", "change", "verdict"),
+    *("change_low", "change_high", "compared", "runs_needed", "median_whole_cost_usd", "median_main_cost_usd"),
+    *("median_subagents_cost_usd", "median_context_tokens", "models", "setup", "in_use"),
+)
+KIND_OF_SCOPE = {"all": None, "subagents": "subagent", "main": "main"}
+SCOPE_OF_KIND = {kind: scope for scope, kind in KIND_OF_SCOPE.items()}
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
 TABLE_CALLS = 10
 
 
-def report(selection: Selection, limit: int | None, form: str) -> Report:
-    calls = sorted(selection.chosen.calls(), key=lambda call: -call.ended)
+def report(selection: Selection, limit: int | None, form: str, *, judged: str, per_session: bool) -> Report:
+    """Sums are of the selection's scope. `judged` is the scope that change and verdict rest on."""
+    kind = KIND_OF_SCOPE[selection.scope]
+    members = sorted(selection.chosen.in_scope(judged).calls(), key=lambda call: -call.ended)
+    calls = [call for call in members if kind in (None, call.kind)]
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
-    runs = runs_of(calls)
-    versions = versions_of(runs)
-    costs = costs_of(runs)
+    main_logged_from = selection.logged.main_logged_from({call.session for call in members})
+    runs = runs_of(members, main_logged_from, per_session=per_session)
+    versions = versions_of(runs, KIND_OF_SCOPE[judged], selection.logged.table.prices)
+    costs = [cost for run in runs if run.of_kind(kind) and (cost := run.cost(kind)) is not None]
 
     def draw() -> Iterator[RenderableType]:
-        facts = f": {counted(len(calls), 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
+        facts = f": {counted(total.calls, 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
         if costs:
-            usual, dearest = (cells.typical(amount, total) for amount in (median(costs), costs[-1]))
-            facts += f"\nA run costs {usual} (median), and the dearest cost {dearest}."
+            usual, highest = (cells.typical(amount, total) for amount in (median(costs), max(costs)))
+            facts += f"\nA run costs {usual} (median), and the most expensive cost {highest}."
         yield Text.assemble((printable(calls[0].skill or ""), "bold"), facts)
-        yield _table_of(versions)
-        if remarks := " ".join(_remarks(versions, len(runs) - len(costs))):
+        yield from _tables_of(versions, kind)
+        if remarks := " ".join(_remarks(versions, kind, len(runs) - len(costs))):
             yield remarks
         yield log.table_of(shown, len(calls))
 
     def extras() -> Row:
-        listed = {"runs": [_run_row(run) for run in runs], "calls": [log.row_of(each) for each in shown]}
-        return {"skill": calls[0].skill if calls else None, "median_run_cost_usd": median(costs), **listed}
+        listed = {"runs": [_run_row(run, kind) for run in runs], "calls": [log.row_of(each) for each in shown]}
+        return {"skill": members[0].skill if members else None, "median_run_cost_usd": median(costs), **listed}
 
-    return Report(selection.chosen, total, COLUMNS, map(_version_row, versions), draw, extras)
+    return Report(
+        selection.chosen, total, COLUMNS, (_version_row(each, kind) for each in versions), draw, extras, bool(members)
+    )
 
 
-def _table_of(versions: list[Version]) -> Table:
-    drawn = table("<Version", "|First run", "Runs", "Median", "Time", "Failed", "Change", "|Verdict")
-    for each in versions:
-        typical = cells.typical(each.median_cost, each.sums)
-        figures = f"{len(each.runs):,}", typical, cells.duration(each.median_seconds), f"{each.sums.failures:,}"
-        change = "" if each.change is None else f"{each.change:+.0%}"
-        verdict = Text(each.verdict or "", VERDICT_STYLES.get(each.verdict or "", "dim"))
-        drawn.add_row(
-            cells.name(each.version, "(unknown)"), cells.moment(each.runs[0].started), *figures, change, verdict
+def _sums(runs: list[Run], kind: str | None) -> Sums:
+    calls: list[Call] = [member for run in runs for member in run.of_kind(kind)]
+    return sums_of(calls)
+
+
+def _labels(versions: list[Version]) -> Iterator[Text]:
+    """Versions that differ only in a script or an agent's file are numbered."""
+    for index, each in enumerate(versions):
+        number = sum(other.version == each.version for other in versions[: index + 1])
+        label = each.version and each.version + f".{number}" * (number > 1)
+        yield Text.assemble(
+            cells.name(label, "(unknown)"), (" ◀" * each.is_in_use, "cyan"), no_wrap=True, overflow="ellipsis"
         )
-    return drawn
 
 
-def _remarks(versions: list[Version], unpriced_runs: int) -> Iterator[str]:
-    if any(each.verdict == "too few runs" for each in versions):
-        yield f"Too few runs to tell: a verdict needs {MIN_RUNS} of each version."
-    if any(each.verdict == "other projects" for each in versions):
+def _tables_of(versions: list[Version], kind: str | None) -> Iterator[Table]:
+    verdicts = table("<Version", "Runs", "Median", "Main", "Subagents", "Change", "|95% interval", "|Verdict")
+    facts = table("<Version", "|First run", "Time", "Context", "Failed", "<Models")
+    for label, each in zip(_labels(versions), versions, strict=True):
+        sums, compared = _sums(each.runs, kind), each.comparison
+        halves = (
+            each.halves()
+            if kind is None
+            else [each.median_cost(kind) if kind == half else None for half in ("main", "subagent")]
+        )
+        costs = (cells.typical(amount, sums) for amount in (each.median_cost(kind), *halves))
+        change = f"{compared.change:+.0%}" if compared and compared.change is not None else ""
+        interval = "{:+.0%} to {:+.0%}".format(*compared.interval) if compared and compared.interval else ""
+        verdict = Text(compared.verdict, VERDICT_STYLES.get(compared.verdict, "dim")) if compared else ""
+        verdicts.add_row(label, f"{len(each.runs):,}", *costs, change, interval, verdict)
+        context = cells.NONE if each.context_tokens is None else cells.tokens(round(each.context_tokens))
+        time = cells.duration(median(run.seconds or None for run in each.runs))
+        models = cells.name(", ".join(each.models), cells.NONE)
+        facts.add_row(label, cells.moment(each.runs[0].started), time, context, f"{sums.failures:,}", models)
+    yield from (verdicts, facts)
+
+
+def _remarks(versions: list[Version], kind: str | None, unpriced_runs: int) -> Iterator[str]:
+    comparisons = [each.comparison for each in versions if each.comparison]
+    verdicts = {each.verdict for each in comparisons}
+    if any(each.is_in_use for each in versions):
+        yield "◀ marks the version of the latest run."
+    if kind is None and any(each.kind for each in comparisons):
+        yield "A version has no main lines, so both are compared on subagents alone. `submetrics backfill` adds them."
+    for each in [each for each in comparisons if each.verdict == "too few runs"][-1:]:
+        needs = ((each.runs_needed, "of the later version"), (each.earlier_runs_needed, "of the earlier one"))
+        more = " and ".join(f"{count} more {which}" for count, which in needs if count)
+        yield f"A verdict needs {MIN_RUNS} runs of each version: {more}."
+    if "other context" in verdicts:
+        yield "Runs that start later in a conversation cost more, and here that alone could explain the change."
+    if "other projects" in verdicts:
         yield "Versions that share no project may be different skills, and get no verdict."
-    if not any(each.verdict for each in versions):
+    if not comparisons:
         yield "No two known versions to compare yet."
-    elif unsound := sum(not run.is_sound for each in versions if each.version for run in each.runs):
+    elif unsound := sum(not run.is_sound(kind) for each in versions if each.version for run in each.runs):
         yield f"Verdicts leave out {counted(unsound, 'run')} with a failed, interrupted, inexact or unpriced call."
+    if any(each.version is None for each in versions):
+        yield (
+            "A run has no version if the skill's files were not found, or had changed by the time it was logged and "
+            "no commit in git matches the text that it loaded."
+        )
     if unpriced_runs:
         yield f"The medians leave out {counted(unpriced_runs, 'run')} without a full price."
 
 
-def _version_row(version: Version) -> Row:
+def _version_row(version: Version, kind: str | None) -> Row:
+    sums, compared, (main, subagents) = _sums(version.runs, kind), version.comparison, version.halves()
+    seconds = median(run.seconds or None for run in version.runs)
+    low, high = (compared and compared.interval) or (None, None)
     return {
         "version": version.version,
         "first_run": stamp(version.runs[0].started),
         "runs": len(version.runs),
-        **{name: getattr(version.sums, name) for name in OF_SUMS},
-        "median_cost_usd": version.median_cost,
-        "median_duration_ms": version.median_seconds and round(version.median_seconds * 1000),
-        "change": version.change,
-        "verdict": version.verdict,
+        **{name: getattr(sums, name) for name in OF_SUMS},
+        "median_cost_usd": version.median_cost(kind),
+        "median_duration_ms": seconds and round(seconds * 1000),
+        "change": compared and compared.change,
+        "verdict": compared and compared.verdict,
+        "change_low": low,
+        "change_high": high,
+        "compared": compared and SCOPE_OF_KIND[compared.kind],
+        "runs_needed": compared and compared.runs_needed + compared.earlier_runs_needed,
+        "median_whole_cost_usd": version.median_cost(None),
+        "median_main_cost_usd": main,
+        "median_subagents_cost_usd": subagents,
+        "median_context_tokens": version.context_tokens,
+        "models": " ".join(version.models),
+        "setup": "+".join(found for _, found in sorted(version.setup.items())) or None,
+        "in_use": version.is_in_use,
     }
 
 
-def _run_row(run: Run) -> Row:
-    first = run.members[0]
+def _run_row(run: Run, kind: str | None) -> Row:
+    first, sums = run.members[0], _sums([run], kind)
     names = {"session": first.session, "prompt_id": first.prompt_id, "version": run.version}
     times = {"started": stamp(run.started), "duration_ms": round(run.seconds * 1000)}
-    return {**names, **times, **{name: getattr(run.sums, name) for name in OF_SUMS}}
+    whole = {"whole_cost_usd": run.cost(None), "context_tokens": run.context_tokens}
+    return {**names, **times, **{name: getattr(sums, name) for name in OF_SUMS}, **whole}

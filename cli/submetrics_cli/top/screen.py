@@ -23,19 +23,19 @@ from . import source, view
 REFRESH_S = 0.5
 
 
-def run(places: Places) -> None:
+def run(places: Places, scope: str) -> None:
     terminal = console()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the terminal is put back
     with suppress(KeyboardInterrupt), _keys() as wait, Live(console=terminal, screen=True, auto_refresh=False) as live:
         while True:
-            live.update(_frame(places, terminal.height), refresh=True)
+            live.update(_frame(places, scope, terminal.height), refresh=True)
             if b"q" in wait().lower():
                 return
 
 
-def _frame(places: Places, height: int) -> RenderableType:
+def _frame(places: Places, scope: str, height: int) -> RenderableType:
     try:
-        return view.draw(source.picture(places), height)
+        return view.draw(source.picture(places), scope, height)
     except UserError as error:  # never the last picture, whose figures would look current
         return Text.assemble(printable(str(error)), ("\n\nWaiting for it. q quits.", "dim"))
 

@@ -16,7 +16,7 @@ from submetrics_ledger.filters import project_name
 from submetrics_ledger.tree import Node, tree_of
 
 from ..reports import cells
-from ..reports.notes import LIST_PRICES
+from ..reports.notes import LEFT_OUT, LIST_PRICES
 from ..terminal import printable
 
 OF_CALL = ("agent_id", "parent_agent_id", "skill", "model", "description", "status", *Spending.__struct_fields__)
@@ -24,27 +24,33 @@ OF_SESSION = ("session", "project", "running", *Spending.__struct_fields__, "usd
 FIGURES = (("Model", 6), ("Age", 6), ("Reqs", 4), ("Tokens", 6), ("Cost", 9))
 
 
-def document(picture: Picture) -> dict[str, Any]:
+def document(picture: Picture, scope: str) -> dict[str, Any]:
     def call_of(node: Node[LiveCall]) -> dict[str, Any]:
         fields = {name: getattr(node.member, name) for name in OF_CALL}
         return {**fields, "depth": node.depth, "age_s": _age(node.member)}
 
     def session_of(session: LiveSession) -> dict[str, Any]:
         fields = {name: getattr(session, name) for name in OF_SESSION}
-        return {**fields, "calls": len(session.subagents), "subagents": list(map(call_of, _tree(session)))}
+        subagents, main = list(map(call_of, _tree(session))), session.main and asdict(session.main)
+        return {**fields, "calls": len(subagents), "subagents": subagents, "main": main}
 
-    return {"sessions": list(map(session_of, _open(picture))), "budget": asdict(picture.budget)}
+    sessions = [session_of(each.in_scope(scope)) for each in _open(picture)]
+    return {"sessions": sessions, "budget": asdict(picture.budget), "scope": scope}
 
 
-def draw(picture: Picture, height: float = math.inf) -> RenderableType:
-    sessions = _open(picture)
+def draw(picture: Picture, scope: str, height: float = math.inf) -> RenderableType:
+    whole = _open(picture)
+    sessions = [each.in_scope(scope) for each in whole]
     if not sessions:
         return Text("No session is open.")
-    notes = [_line(note, "dim") for note in _notes(sessions)]
-    rooms = _share([len(session.subagents) for session in sessions], height - 1 - len(notes) - len(sessions))
+    notes = [_line(note, "dim") for note in _notes(sessions, scope)]
+    rooms = _share(
+        [len(session.subagents) for session in sessions],
+        height - 1 - len(notes) - sum(1 + bool(each.main) for each in sessions),
+    )
     pieces: list[RenderableType] = [_table(has_header=True)]
-    for session, room in zip(sessions, rooms, strict=True):
-        pieces += [_heading(session, picture.budget), *_calls(session, room)]
+    for session, limited, room in zip(sessions, whole, rooms, strict=True):
+        pieces += [_heading(session, limited, picture.budget), *_calls(session, room)]
     return Group(*pieces, *notes)
 
 
@@ -67,16 +73,17 @@ def _share(needs: list[int], room: float) -> list[int]:
     return shares
 
 
-def _heading(session: LiveSession, budget: Budget) -> Text:
-    cost, calls = cells.cost(session), f"{len(session.subagents):,}"
-    is_past = budget.is_spent_by(session.cost_usd) or budget.is_used_up_by(len(session.subagents))
-    if budget.session_usd is not None:
-        cost += f" of {cells.dollars(budget.session_usd)}"
+def _heading(session: LiveSession, limited: LiveSession, budget: Budget) -> Text:
+    """`limited` has the sums of the subagents alone, which are what a budget limits."""
+    cost, calls = cells.cost(session), f"{len(limited.subagents):,}"
+    is_past = budget.is_spent_by(limited.cost_usd) or budget.is_used_up_by(len(limited.subagents))
+    limit = "" if budget.session_usd is None else f" of {cells.dollars(budget.session_usd)}"
+    cost += f" (subagents {cells.cost(limited)}{limit})" if session.main else limit
     if budget.session_calls is not None:
         calls += f" of {budget.session_calls:,}"
     project = project_name(session.project or "")
     name = f"{session.session[:8]} {project if len(project) <= 16 else project[:15] + '…'}"
-    facts = f"{cost}, {cells.dollars(session.usd_per_minute)}/min, {session.running:,} running, {calls} in all"
+    facts = f"{cost}, {cells.dollars(session.usd_per_minute)}/min, {limited.running:,} running, {calls} in all"
     return _line(f"{name}: {facts}", "bold red" if is_past else "bold")
 
 
@@ -92,6 +99,10 @@ def _calls(session: LiveSession, room: int) -> list[RenderableType]:
     ranked = sorted(nodes, key=urgency, reverse=True)
     hidden = {node.member.agent_id: node.member for node in ranked[max(0, room - 1) :] if len(nodes) > room}
     table = _table(has_header=False)
+    if main := session.main:
+        table.add_row(
+            "  main conversation", "", "", "", f"{main.requests:,}", cells.total_tokens(main), cells.cost(main)
+        )
     for call, depth, _ in nodes:
         if call.agent_id not in hidden:
             status = "done" if call.status == "completed" else call.status
@@ -117,14 +128,14 @@ def _table(*, has_header: bool) -> Table:
     return Table(*texts, *figures, box=None, expand=True, padding=(0, 1, 0, 0), pad_edge=False, show_header=has_header)
 
 
-def _notes(sessions: list[LiveSession]) -> list[str]:
+def _notes(sessions: list[LiveSession], scope: str) -> list[str]:
     notes = []
     total = Cost.sum(map(Cost.of, sessions))
     if total.inexact_calls:
         notes.append(f"{TOO_LOW} Too low: a count is a lower bound, or missing.")
     if unpriced := total.unpriced_tokens:
         notes.append(f"{UNPRICED} Leaves out {cells.tokens(unpriced)} unpriced tokens. `submetrics doctor` says more.")
-    return [*notes, LIST_PRICES]
+    return [*notes, LIST_PRICES + (LEFT_OUT[scope] or " Side requests excluded.")]
 
 
 def _age(call: LiveCall) -> float | None:

@@ -7,12 +7,14 @@ import time
 from .. import files, values
 from .reader import Reader
 from .rows import Rows
-from .session import meta_path_of
+from .session import HELPERS, meta_path_of
 from .steps import Message, Request
 from .totals import Totals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ..values import Json, Parser
 
 FLUSH_WAIT_S = 0.6  # Claude Code writes rows a little after the event that they belong to
@@ -29,6 +31,8 @@ class Agent:
         self.meta: Json = {}
         self.reader = Reader(rows, parse)
         self.totals = Totals()
+        self.is_helper = agent_id.startswith(HELPERS)
+        self.keeps: Callable[[Json], bool] | None = None  # if only some of its requests are wanted
         self.has_beginning = False  # whether the row that opens the call is here
 
     def read_meta(self, known: Json | None = None) -> None:
@@ -49,10 +53,16 @@ class Agent:
             if isinstance(step, Request) and step.is_inherited:  # it and all before it are the parent's
                 self.totals, self.has_beginning = Totals(), True
                 continue
+            if isinstance(step, Request) and self.keeps and not self.keeps(step.row):
+                continue
+            if self.is_helper and isinstance(step, Message) and not step.is_unparsed_result and not step.results:
+                self.totals, self.has_beginning = Totals(), True  # what comes before its prompt is the conversation's
             self.totals.add(step)
             if opening_only and self.totals.requests and (self.has_beginning or not self._forked_by):
                 break
         self.totals.settle()
+        if (own_id := values.text(self.first_row.get("agentId"))) and self.id.startswith(own_id):
+            self.id = own_id  # the file may be a person's copy, such as `agent-1 (1).jsonl`
         self.has_beginning |= bool(self.first_row) and not self.first_row.get("parentUuid")
 
     def read_to_ending(self, until: float, last_request_tokens: int | None = None) -> None:

@@ -8,7 +8,7 @@ a call is the distinct rows of those files, and it belongs to the session that i
 from __future__ import annotations
 
 from .. import values
-from .rows import Rows
+from .rows import Rows, first_row
 from .session import agent_id_in
 
 TYPE_CHECKING = False
@@ -44,18 +44,20 @@ class DistinctRows(Rows):
 
 def join(session: Session, agent: Agent) -> tuple[Session, Agent]:
     """The session that started a subagent, and the subagent with all its files read."""
-    paths = _files_of(session, agent) if len(agent.paths) == 1 else []
-    if len(paths) > 1:
-        agent = session.joined(agent, agent_id_in(paths[0]), paths, DistinctRows(paths, session.deadline))
+    if agent.path not in session.joins and len(paths := _files_of(session, agent)) > 1:
+        whole = session.joined(agent, agent_id_in(paths[0]), paths, DistinctRows(paths, session.deadline))
+        session.joins.update(dict.fromkeys(paths, whole))
+    agent = session.joins.get(agent.path, agent)
     return session.sibling(agent.home or session.id, agent), agent
 
 
 def _files_of(session: Session, agent: Agent) -> list[str]:
     """In the order of their rows."""
     candidates = {agent.path, *session.project.transcripts_of(agent.id)}
+    openings = {path: first_row(path) for path in sorted(candidates)}  # without one of them, the call must wait
     if agent.is_turn_of_teammate:
-        candidates.update(session.transcripts().values())
-    openings = {path: row for path in sorted(candidates) if (row := session.opening_row(path))}
+        openings.update({path: session.opening_row(path) for path in sorted(session.transcripts().values())})
+    openings = {path: row for path, row in openings.items() if row}
     found = [agent.path] if agent.path in openings else []
     for known in found:  # it grows as we go
         found += [path for path in openings if path not in found and _are_one_call(known, path, openings)]

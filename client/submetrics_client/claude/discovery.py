@@ -5,26 +5,32 @@ from __future__ import annotations
 import os
 
 from .. import files, values
-from .session import HELPERS, Session, agent_id_in
+from .session import Session, agent_id_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+NOT_SEARCHED = ("subagents", "node_modules", ".git")
+
 
 def projects_in(folder: str, faults: dict[str, str]) -> Iterator[str]:
     """`folder` is a config folder, its `projects`, one project, or holds any of those at any depth."""
-    names = sorted(files.names(folder, faults))
-    if "projects" in names and os.path.basename(folder) != "projects":
-        yield from projects_in(f"{folder}/projects", faults)
-    elif os.path.basename(folder) == "projects":
-        yield from (f"{folder}/{name}" for name in names)
-    else:
-        if any(name.endswith(".jsonl") or os.path.isdir(f"{folder}/{name}/subagents") for name in names):
-            yield folder
-        for path in (f"{folder}/{name}" for name in names if name != "subagents"):
-            if os.path.isdir(path) and not os.path.islink(path):
-                yield from projects_in(path, faults)
+    projects = folder if os.path.basename(folder) == "projects" else f"{folder}/projects"
+    found = [f"{projects}/{name}" for name in sorted(files.names(projects, faults))]
+    if found := [project for project in found if _holds_sessions(project, faults)]:
+        yield from found  # the rest of a config folder may hold plugins' sample transcripts
+        return
+    if _holds_sessions(folder, faults):
+        yield folder
+    for name in sorted(files.names(folder)):
+        if name not in NOT_SEARCHED and os.path.isdir(path := f"{folder}/{name}") and not os.path.islink(path):
+            yield from projects_in(path, faults)
+
+
+def _holds_sessions(folder: str, faults: dict[str, str]) -> bool:
+    names = files.names(folder, faults)
+    return any(name.endswith(".jsonl") or "subagents" in files.names(f"{folder}/{name}", faults) for name in names)
 
 
 def sessions_in(project: str, faults: dict[str, str]) -> Iterator[tuple[Session, dict[str, str]]]:
@@ -37,7 +43,7 @@ def sessions_in(project: str, faults: dict[str, str]) -> Iterator[tuple[Session,
         if not name.startswith("agent-"):
             if name.endswith(".jsonl") or os.path.isdir(path):
                 flat.setdefault(name.removesuffix(".jsonl"), {})
-        elif name.endswith(".jsonl") and not name.startswith(HELPERS, 6):
+        elif name.endswith(".jsonl"):
             session_id = values.text(probe.opening_row(path).get("sessionId")) or name.removesuffix(".jsonl")
             flat.setdefault(session_id.replace("/", "-"), {})[agent_id_in(path)] = path
     for name, transcripts in sorted(flat.items()):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from .. import files
+from .. import files, values
 from .agent import FLUSH_WAIT_S, Agent
 from .messages import AGENT_TOOLS
-from .origin import origin_of
-from .record import record_of
+from .origin import Origin, origin_of
+from .record import record_of, records_at_pauses
+from .repository import project_of
 from .rows import Rows
 
 TYPE_CHECKING = False
@@ -31,25 +32,30 @@ def record_for_event(session: Session, event: Event) -> Json | None:
     return _returned(session, event) if event.name == "PostToolUse" else _failed(session, event)
 
 
-def record_if_ended(session: Session, agent: Agent, over_before: float) -> Json | None:
-    """None while it may run, and empty if it is no call.
+def records_if_ended(session: Session, agent: Agent, over_before: float) -> list[Json] | None:
+    """The last has its totals. There are none if it is no call, and None while it may run.
 
     A subagent last active before the time `over_before` has lost its Claude Code, and so has ended.
     """
     written, noted = files.stat(agent.path).changed, files.stat(agent.meta_path).changed
     is_over = (written or noted) < over_before
-    is_pane = agent.id == session.id  # its turn has ended, or there would be no sweep
+    is_pane = agent.path == session.path  # its turn has ended, or there would be no sweep
     agent.read_to_ending(max(written, noted) + SETTLE_S if is_over or agent.is_finished or is_pane else 0)
-    if is_warm_up(session, agent) or ((is_over or agent.is_finished) and is_leftover(session, agent)):
-        return {}
+    if agent.is_helper or is_warm_up(session, agent):
+        return [_side_record(session, agent)] if agent.totals.requests else []
+    if (is_over or agent.is_finished) and is_leftover(session, agent):
+        return []
     session, agent = whole_call(session, agent, is_cut_off=is_over and not agent.ending)
     status = status_of(session, agent, is_over=is_over)
-    return record_of(session, agent, origin_of(session, agent), status) if status else None
+    if not status:
+        return None
+    record = record_of(session, agent, origin_of(session, agent), status)
+    return [*records_at_pauses(agent, record), record]
 
 
 def whole_call(session: Session, agent: Agent, *, is_cut_off: bool = False) -> tuple[Session, Agent]:
     """The session that started it, and all that it did. Other files are sought only on a sign that there are some."""
-    if agent.id == session.id and session.is_pane:
+    if agent.path == session.path and session.is_pane:
         from .teammates import lead_of
 
         return lead_of(session, agent.first_row), agent
@@ -83,10 +89,19 @@ def status_of(session: Session, agent: Agent, *, is_over: bool) -> str | None:
     """How a subagent ended, by what has been read of it. None while it may run."""
     if agent.ending:
         return agent.ending
-    if agent.may_have_ended and (agent.is_finished or session.conversation().outcomes.get(agent.id) == "completed"):
+    if agent.may_have_ended and (agent.is_finished or session.conversation().has_completed(agent)):
         return "completed"
     awaits_response = not agent.size and agent.gets_a_response
     return "interrupted" if is_over or (agent.is_finished and not awaits_response) else None
+
+
+def _side_record(session: Session, agent: Agent) -> Json:
+    """What Claude Code spent for itself, in a release that gave it a transcript."""
+    origin = Origin()
+    origin.cwd, origin.branch = agent.totals.cwd, values.text(agent.first_row.get("gitBranch"))
+    origin.project = origin.cwd and values.text(project_of(origin.cwd))
+    record = record_of(session, agent, origin, "interrupted")  # so that the lack of an ending casts no doubt
+    return {**record, "session": agent.home or session.id, "status": "completed", "kind": "side"}
 
 
 def _stopped(session: Session, event: Event) -> Json | None:
@@ -95,7 +110,7 @@ def _stopped(session: Session, event: Event) -> Json | None:
         event.faults.append("a SubagentStop names no agent")
         return None
     agent = session.agent(event.agent_id, event.agent_transcript_path)
-    if not agent.meta:  # an internal helper, or a release whose PostToolUse has the description
+    if not agent.meta or agent.is_helper:  # an internal helper, or a release whose PostToolUse has the description
         return None
     agent.read_to_ending(_flushed_by(session, agent))
     record = _record(session, agent, agent.ending or "completed", event)

@@ -58,9 +58,14 @@ def priced_model(answered: object, requested: object) -> str | None:
         return answered
     start, _, date = answered.rpartition("-")
     plain = start if len(date) == 8 and date.isdigit() else answered
-    before, found, after = requested.partition(plain)
+    cloud, is_bedrock, _ = requested.partition("anthropic.claude-")
+    if not (is_bedrock or "@" in requested or requested.startswith("anthropic/")) or not plain.startswith("claude-"):
+        return answered  # a gateway's own name for it says nothing of the price
+    _, found, after = requested.replace(".", "-").partition(plain)
     is_longer_version = after[:1] == "-" and after[1:2].isdigit() and not after[1:9].isdigit()
-    return values.text(requested) if found and (before or after[:1] == "@") and not is_longer_version else answered
+    if found and not is_longer_version:
+        return values.text(requested)
+    return values.text(f"{cloud}anthropic.{answered}") if is_bedrock else answered  # a fallback, on the same cloud
 
 
 def usage_of(usage: object, model: object, requested: object = None, stop_reason: object = None) -> list[Json]:
@@ -117,3 +122,20 @@ def _entry(usage: Json, model: str | None, requests: int) -> Json:
         "web_searches": count(values.mapping(usage.get("server_tool_use")).get("web_search_requests")),
         "requests": requests,
     }
+
+
+def usage_in_total(by_model: object) -> list[Json]:
+    """The entries for Claude Code's own total, which does not say how large the prompts were."""
+    entries = []
+    for model, counts in values.mapping(by_model).items():
+        count = {name: values.count(value) for name, value in values.mapping(counts).items()}.get
+        usage = {
+            "input_tokens": count("inputTokens"),
+            "output_tokens": count("outputTokens"),
+            "cache_read_input_tokens": count("cacheReadInputTokens"),
+            "cache_creation_input_tokens": count("cacheCreationInputTokens"),
+            "cache_creation": {"ephemeral_1h_input_tokens": count("cacheCreationEphemeral1hInputTokens")},
+            "server_tool_use": {"web_search_requests": count("webSearchRequests")},
+        }
+        entries.append({**_entry(usage, values.text(model.partition("[")[0]), requests=0), "prompt_over": 0})
+    return entries

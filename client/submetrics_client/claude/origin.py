@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from ..values import Json
     from .agent import Agent
     from .conversation import Conversation
     from .event import Event
@@ -18,18 +19,41 @@ AGENT_WORKTREES = "/.claude/worktrees/agent-"
 
 
 class Origin:
-    parent_id: str | None
-    tag: str | None
-    description: str | None
-    model: str | None  # the one that was asked for
-    subagent_type: str | None
-    cwd: str | None
-    project: str | None
-    prompt_id: str | None
-    skill: str | None
-    attributed_by: str | None
+    parent_id: str | None = None
+    tag: str | None = None
+    description: str | None = None
+    model: str | None = None  # the one that was asked for
+    subagent_type: str | None = None
+    cwd: str | None = None
+    project: str | None = None
+    branch: str | None = None
+    pr: str | None = None
+    prompt_id: str | None = None
+    skill: str | None = None
+    attributed_by: str | None = None
     skill_version: str | None = None
-    is_late: bool  # worked out from the files alone, some time after the call
+    skill_setup: str | None = None
+    is_late = False  # worked out from the files alone, some time after the work
+
+    def fields(self) -> Json:
+        same = ("description", "subagent_type", "cwd", "project", "branch", "pr", "prompt_id", "attributed_by")
+        renamed = {"parent_agent_id": self.parent_id, "skill": self.tag, "attributed_skill": self.skill}
+        return {**renamed, **{name: getattr(self, name) for name in (*same, "skill_version", "skill_setup")}}
+
+
+def origin_of_stretch(session: Session, stretch: Json, *, is_late: bool) -> Origin:
+    origin, conversation = Origin(), session.conversation()
+    origin.is_late, origin.cwd, origin.branch, origin.pr = is_late, stretch["cwd"], stretch["branch"], stretch["pr"]
+    origin.project = origin.cwd and values.text(project_of(origin.cwd))
+    origin.prompt_id, run_skill = _run(session, conversation, stretch["prompt"])
+    # A turn that a subagent's notification starts belongs to that subagent's skill, which may be a tag.
+    launch = conversation.launches.get(conversation.notifications.get(stretch["prompt"], ""), {})
+    tag, _ = split_tag(conversation.dispatches.get(launch.get("tool_use", ""), {}).get("description"))
+    origin.skill, origin.attributed_by = _attribute(
+        None, None if stretch["skill"] else tag, stretch["skill"] or run_skill
+    )
+    _find_version(origin, session, stretch["prompt"], stretch["started"], {})
+    return origin
 
 
 def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Origin:
@@ -63,16 +87,34 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
     inherited = (split_tag(values.text(each.meta.get("description")))[0] for each in ancestors)
     origin.skill, origin.attributed_by = _attribute(origin.tag, _first(inherited), _first(candidates))
 
-    began = conversation.began.get(origin.prompt_id or "") or root.totals.time.started
-    if origin.skill and began is not None:
-        from . import skills
-
-        loaded = conversation.skill_folders
-        own = [folder for each in lineage for folder in each.totals.skill_folders]
-        groups = [own, loaded.get(prompt or "", []), loaded.get(origin.prompt_id or "", []), *reversed(loaded.values())]
-        folder = skills.folder_of(origin.skill, groups, list(filter(None, (origin.cwd, origin.project))))
-        origin.skill_version = folder and skills.version_of(folder, began, is_late=origin.is_late)
+    origin.branch = values.text(root.first_row.get("gitBranch"))
+    if conversation.stretches.pr:
+        origin.pr = _first(each["pr"] for each in conversation.stretches.all if each["prompt"] == prompt)
+    own = {folder: text for each in lineage for folder, text in each.totals.skill_texts.items()}
+    _find_version(origin, session, prompt, root.totals.time.started, own)
     return origin
+
+
+def _find_version(
+    origin: Origin, session: Session, prompt: str | None, started: float | None, own: dict[str, str]
+) -> None:
+    """`own` holds the skills that the subagent loaded itself: their text by their folder."""
+    conversation = session.conversation()
+    began = conversation.began.get(origin.prompt_id or "") or started
+    if not origin.skill or began is None:
+        return
+    from . import skills, versions
+
+    loaded, prompts = conversation.skill_folders, (prompt or "", origin.prompt_id or "")
+    projects = list(filter(None, (origin.cwd, origin.project)))
+    groups = [list(own), *(loaded.get(each, []) for each in prompts), *reversed(loaded.values())]
+    if not (folder := skills.folder_of(origin.skill, groups, projects)):
+        return
+    agent_file = origin.subagent_type and skills.agent_file(origin.subagent_type, projects)
+    origin.skill_version, origin.skill_setup = versions.versions_of(folder, agent_file, began, is_late=origin.is_late)
+    text = own.get(folder) or _first(conversation.skill_texts.get((each, folder)) for each in prompts)
+    if not origin.skill_version and text and session.recall_version:
+        origin.skill_version = session.recall_version(folder, text, began)
 
 
 def _first(names: Iterable[str | None]) -> str | None:
@@ -114,9 +156,15 @@ def _run(session: Session, conversation: Conversation, prompt: str | None) -> tu
 
 
 def _attribute(tag: str | None, inherited_tag: str | None, active: str | None) -> tuple[str | None, str | None]:
+    if tag and not _is_a_name(tag) and (inherited_tag or active):  # such as [1/3]
+        tag = None
     name = tag or inherited_tag
-    if name is None:
+    if name is None or (active and not _is_a_name(name)):
         return active, "claude-code" if active else None
-    if active and active.endswith(f":{name}"):  # one skill, one name
+    if active and name.lower() in (active.lower(), active.lower().rpartition(":")[2]):  # one skill, one name
         name = active
     return name, "tag" if tag else "parent"
+
+
+def _is_a_name(tag: str) -> bool:
+    return tag[0].isalnum() and any(map(str.isalpha, tag)) and all(each.isalnum() or each in "-_.:" for each in tag)

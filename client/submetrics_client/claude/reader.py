@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import values
 from . import messages
 from .rows import Rows
-from .steps import Failure, Message, Notification, Request, ToolResult
+from .steps import Failure, Message, Note, Notification, Request, ToolResult
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from ..values import Json, Parser
     from .steps import Step
 
-HEAD_BYTES = 600  # a tool result says what it is this early in its row
+NOTES = (b'"fork-context-ref"', b'"cost-state"', b'"pr-link"', b'"compact_boundary"')
+HEAD_BYTES = 600  # a tool result or a note says what it is this early in its row
 
 
 class Reader:
@@ -38,7 +39,7 @@ class Reader:
                 yield self._tool_result(raw)
                 continue
             is_message = b'"assistant"' in raw or b'"user"' in raw
-            row = self.parse(raw) if is_message or b'"fork-context-ref"' in raw else {}
+            row = self.parse(raw) if is_message or _may_be_a_note(raw) else {}
             kind = row.get("type")
             if kind == "assistant":
                 if step := self._response(row):
@@ -50,6 +51,8 @@ class Reader:
                 yield Message(raw, self.parse, row)
             elif kind == "fork-context-ref":
                 self._next_is_inherited = True
+            elif kind in ("cost-state", "pr-link") or row.get("subtype") == "compact_boundary":
+                yield Note(row)
             elif not row and b'"assistant"' in raw:
                 self.unread += 1
             elif not self._request and b'"output_tokens"' in raw:
@@ -87,3 +90,8 @@ class Reader:
         self.unread += not request.usage and not request.is_inherited
         self._request = request
         return request
+
+
+def _may_be_a_note(raw: bytes) -> bool:
+    head = raw[:HEAD_BYTES]
+    return any(kind in head for kind in NOTES)

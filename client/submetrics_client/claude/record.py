@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from .. import clock, files
-from ..log.fields import COUNTED, FIELDS, FORMAT_VERSION, TOKEN_KINDS
+from ..log.fields import ABSENT, COUNTED, FIELDS, TOKEN_KINDS
 from ..log.usage import UsageSum
 from . import messages
 
@@ -20,42 +20,57 @@ if TYPE_CHECKING:
 
 def record_of(session: Session, agent: Agent, origin: Origin, status: str, response: Response | None = None) -> Json:
     """Build it from as much of the transcript as has been read. `status` may also be `running`."""
-    totals = agent.totals
-    compactions = session.compactions(agent)
+    totals, compactions = agent.totals, session.compactions(agent)
     accuracy = _accuracy(agent, status, response, compactions)
-    is_counted = accuracy in COUNTED
-    usage = _usage(agent, compactions or []) if is_counted else response.usage if response else []
-    sums = {name: sum(entry[name] for entry in usage) for name in (*TOKEN_KINDS, "requests")}
-    reported = response.total_tokens if response else None
-    reported_ms = response.duration_ms if response else None
+    model = totals.model or (response and response.model) or origin.model
+    if accuracy in COUNTED:
+        counts = counted_fields(_usage(agent, compactions or []), model, totals.context_tokens)
+    else:
+        counts = _reported_fields(response, model)
     finished = totals.time.last_active or (origin.is_late and files.stat(agent.meta_path).changed) or time.time()
-    values = {
-        "ts": clock.stamp(finished),
-        "session": session.id,
-        "cwd": origin.cwd,
-        "model": messages.short_name(totals.model or (response and response.model) or origin.model),
-        "subagent_type": origin.subagent_type,
-        "skill": origin.tag,
-        "description": origin.description,
-        "total_tokens": sum(sums[kind] for kind in TOKEN_KINDS) if is_counted else reported,
-        "duration_ms": totals.time.duration_ms if is_counted or reported_ms is None else reported_ms,
-        "v": FORMAT_VERSION,
-        "agent_id": agent.id,
-        "parent_agent_id": origin.parent_id,
-        "part": 1,
-        "status": status,
-        "attributed_skill": origin.skill,
-        "attributed_by": origin.attributed_by,
-        "project": origin.project,
-        "prompt_id": origin.prompt_id,
-        **(sums if is_counted or usage else dict.fromkeys(sums)),
-        "context_tokens": totals.context_tokens if is_counted else reported,
-        "accuracy": accuracy,
-        "usage": usage,
-        "transcript_bytes": 0 if compactions is None else agent.size,  # so that a sweep tries again
-        "skill_version": origin.skill_version,
-    }
-    return {field.name: values[field.name] for field in FIELDS}
+    return line_with(
+        ts=clock.stamp(finished),
+        session=session.id,
+        agent_id=agent.id,
+        status=status,
+        accuracy=accuracy,
+        transcript_bytes=0 if compactions is None else agent.size,  # zero, so that a sweep tries again
+        billed_in=agent.home if agent.home == agent.id else None,  # a teammate in a pane is in its own session's total
+        **{"duration_ms": totals.time.duration_ms, **counts},
+        **origin.fields(),
+    )
+
+
+def records_at_pauses(agent: Agent, record: Json) -> list[Json]:
+    """What it would have been given each time that it was left until another day, so that each day gets its own."""
+    return [
+        {**record, "ts": clock.stamp(pause["ended"]), "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
+        | counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
+        for pause in agent.totals.pauses
+        if record["accuracy"] in COUNTED
+    ]
+
+
+def line_with(**values: object) -> Json:
+    """Every field, in its order."""
+    line = {field.name: values.pop(field.name, None) for field in FIELDS}
+    assert not values, values
+    defaults = {field.name: field.default for field in FIELDS if line[field.name] is None}
+    return {name: value for name, value in {**line, **defaults}.items() if value is not ABSENT}
+
+
+def counted_fields(usage: list[Json], model: str | None, context_tokens: int | None) -> Json:
+    sums = {name: sum(entry[name] for entry in usage) for name in (*TOKEN_KINDS, "requests")}
+    total = sum(sums[kind] for kind in TOKEN_KINDS)
+    return dict(sums, model=messages.short_name(model), total_tokens=total, context_tokens=context_tokens, usage=usage)
+
+
+def _reported_fields(response: Response | None, model: str | None) -> Json:
+    if not response:
+        return {"model": messages.short_name(model)}
+    counts = counted_fields(response.usage, model, None) if response.usage else {"model": messages.short_name(model)}
+    duration = {} if response.duration_ms is None else {"duration_ms": response.duration_ms}
+    return {**counts, **duration, "total_tokens": response.total_tokens, "context_tokens": response.total_tokens}
 
 
 def _usage(agent: Agent, compactions: list[Json]) -> list[Json]:

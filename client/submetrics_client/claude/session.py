@@ -9,6 +9,8 @@ from .rows import NEVER, Rows, first_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ..values import Json, Parser
     from .agent import Agent
     from .compactions import Compactions
@@ -28,6 +30,11 @@ class Project:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self._transcripts: dict[str, list[str]] | None = None
+
+    def main_transcripts(self, changed_since: float) -> list[str]:
+        names = (name for name in sorted(files.names(self.folder)) if name.endswith(".jsonl"))
+        paths = (f"{self.folder}/{name}" for name in names if not name.startswith("agent-"))
+        return [path for path in paths if files.stat(path).changed >= changed_since]
 
     def transcripts_of(self, agent_id: str) -> list[str]:
         """In any of its sessions."""
@@ -52,8 +59,12 @@ class Session:
         self.state = state
         self.parse: Parser = values.parse
         self.deadline = NEVER  # for reading
+        # Given a skill's folder, the text that was loaded from it and when, it finds a version that has been replaced.
+        self.recall_version: Callable[[str, str, float], str | None] | None = None
+        self.is_settled = False  # its main transcript has been read, and need not be looked at again
         self.faults: dict[str, str] = {}  # by path, why a file could not be read
         self.project = Project(os.path.dirname(path or ""))
+        self.joins: dict[str, Agent] = {}  # the calls that lie in several files, by each of those
         self._conversation: Conversation | None = None
         self._compactions: dict[str, Compactions] = {}
         self._openings: dict[str, Agent] = {}
@@ -74,7 +85,14 @@ class Session:
         """The transcript's path for each subagent that has one or has a meta file."""
         if not self.folder or not self.path:
             return {}
-        return {**({self.id: self.path} if self.is_pane else {}), **transcripts_in(self.folder, self.faults)}
+        return {
+            **(
+                {values.text(self.opening_row(self.path).get("sessionId")) or self.id: self.path}
+                if self.is_pane
+                else {}
+            ),
+            **transcripts_in(self.folder, self.faults),
+        }
 
     def agent(self, agent_id: str, path: str | None = None) -> Agent:
         from .agent import Agent
@@ -110,7 +128,8 @@ class Session:
         if key not in self._others:
             self._others[key] = Session(*key, cwd=self.cwd)
         other = self._others[key]
-        other.parse, other.deadline, other.faults = self.parse, self.deadline, self.faults
+        for name in ("parse", "deadline", "faults", "project", "recall_version"):
+            setattr(other, name, getattr(self, name))
         return other
 
     def agent_started_by(self, tool_use_id: str | None) -> Agent | None:
@@ -167,6 +186,8 @@ class Session:
     def conversation(self) -> Conversation:
         from .conversation import Conversation
 
+        if self._conversation and self.is_settled:
+            return self._conversation
         cache_path = self.state and f"{self.state}/main-transcript"
         self._conversation = self._conversation or Conversation.load(self.path, cache_path)
         try:
@@ -203,8 +224,7 @@ def transcripts_in(folder: str, faults: dict[str, str]) -> dict[str, str]:
         for name in listed:
             if name.startswith("agent-") and name.endswith((".jsonl", ".meta.json")):
                 stem = name.removesuffix(".jsonl").removesuffix(".meta.json")
-                if not stem.startswith(HELPERS, 6):
-                    found.setdefault(values.text(stem[6:]) or stem, f"{parent}/{stem}.jsonl")
+                found.setdefault(values.text(stem[6:]) or stem, f"{parent}/{stem}.jsonl")
     return found
 
 

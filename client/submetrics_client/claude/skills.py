@@ -1,15 +1,13 @@
-"""Finding a skill's folder, and telling one version of it from another."""
+"""Finding the folder of a skill, and the file of a type of subagent."""
 
 from __future__ import annotations
 
 import os
-import zlib
 
 from .. import files
 from .session import claude_folder
 
-MAX_ENTRIES = 1000  # the hook must stay quick, so a larger skill gets no version
-MAX_BYTES = 5_000_000
+MAX_AGENTS = 200
 
 
 def folder_of(skill: str, loaded: list[list[str]], projects: list[str]) -> str | None:
@@ -29,31 +27,16 @@ def is_forked(skill: str, projects: list[str]) -> bool:
     return path is not None and _header_says(path, "context", "fork")
 
 
-def version_of(folder: str, run_began: float, *, is_late: bool = False) -> str | None:
-    """A hash of the Markdown files. None if they have changed since the run began: it used others."""
-    paths, parents, entries = [], [], 0
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
-            name for name in folders if not name.startswith(".") and name not in ("node_modules", "__pycache__")
-        ]
-        entries += len(folders) + len(names)
-        if entries > MAX_ENTRIES:
-            return None
-        found = [f"{parent}/{name}" for name in names if name.lower().endswith(".md")]
-        if found:  # a folder's own time shows a file that was removed or renamed
-            parents.append(parent)
-        paths += found
-    # By the time of a backfill, `cp -a` or tar may have put other files there, with old times of writing.
-    stats = {path: files.stat(path, with_ctime=is_late) for path in (*parents, *paths)}
-    if not paths or sum(stats[path].size for path in paths) > MAX_BYTES:
-        return None
-    if any(stat.changed > run_began for stat in stats.values()):
-        return None
-    digest = 0
-    for path in sorted(paths):
-        content = files.read(path).replace(b"\r\n", b"\n")  # one version on every machine of a team
-        digest = zlib.crc32(b"%s\0%s\0" % (os.fsencode(path[len(folder) :]), content), digest)
-    return f"{digest:08x}"
+def agent_file(name: str, projects: list[str]) -> str | None:
+    """The file that defines a type of subagent. Its header names it, and its own name is usually the same."""
+    plugin, _, name = name.rpartition(":")
+    roots = _plugin_roots(plugin) if plugin else [*(f"{each}/.claude" for each in projects), claude_folder()]
+    for root in dict.fromkeys(roots):
+        paths = (f"{parent}/{each}" for parent, _, names in os.walk(f"{root}/agents") for each in names)
+        likely_first = sorted(paths, key=lambda path: (os.path.basename(path) != f"{name}.md", path))
+        if found := next((path for path in likely_first[:MAX_AGENTS] if _header_says(path, "name", name)), None):
+            return found
+    return None
 
 
 def _find(skill: str, pattern: str, projects: list[str]) -> str | None:

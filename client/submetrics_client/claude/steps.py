@@ -104,6 +104,13 @@ class Failure:
         self.row = row
 
 
+class Note:
+    """A row of Claude Code's own: its total, a compaction, or a link to a pull request."""
+
+    def __init__(self, row: Json) -> None:
+        self.row = row
+
+
 class Notification:
     """Word that a background task has ended."""
 
@@ -114,4 +121,4 @@ class Notification:
 
 
 if TYPE_CHECKING:
-    Step = Request | Message | Failure | Notification
+    Step = Request | Message | Failure | Note | Notification

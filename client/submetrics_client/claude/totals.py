@@ -1,6 +1,8 @@
-"""What the steps of one subagent add up to."""
+"""What the steps of a transcript add up to."""
 
 from __future__ import annotations
+
+import time
 
 from .. import clock, values
 from ..log.usage import UsageSum, tokens
@@ -13,19 +15,61 @@ if TYPE_CHECKING:
     from .steps import Step
 
 
-class Totals:
+class RequestSum:
     def __init__(self) -> None:
         self.usage = UsageSum()
-        self.requests: dict[object, list[Json]] = {}  # the usage of each, by its key
-        self.placeholders: set[object] = set()
+        self.requests: dict[str, list[Json]] = {}  # the usage of each, by its key
+        self.placeholders: set[str] = set()
         self.hides_requests = False
+        self.unread = False  # a response holds no usage that we recognise
         self.model: str | None = None
         self.context_tokens = 0
+
+    def count(self, request: Request) -> None:
+        self.hides_requests = self.hides_requests or (bool(request.tool_uses) and request.hides_requests)
+        self.unread = self.unread or not request.usage
+        earlier = self.requests.get(request.key)
+        if not request.usage or (request.is_placeholder and earlier and request.key not in self.placeholders):
+            return
+        (self.placeholders.add if request.is_placeholder else self.placeholders.discard)(request.key)
+        if request.usage is not earlier:
+            if earlier:
+                self.usage.add(earlier, -1)
+            self.usage.add(request.usage)
+            self.requests[request.key] = request.usage
+            self.model, self.context_tokens = request.usage[0]["model"], tokens(request.usage[0])
+
+    def adopt(self, request: Request) -> bool:
+        """Return whether it revises one of these. A reader that resumed between its rows could not know."""
+        if request.key not in self.requests and request.row.get("apiBlockIndex"):
+            latest = next(reversed(self.requests), "")
+            request.key = latest if latest.startswith(f"{request.id} ") else request.key
+        return request.key in self.requests
+
+    def saved(self) -> Json:
+        """As JSON. Of the requests, only the latest can still be revised."""
+        plain = {name: getattr(self, name) for name in ("hides_requests", "unread", "model", "context_tokens")}
+        latest = dict([next(reversed(self.requests.items()))] if self.requests else [])
+        return {**plain, "usage": self.usage.entries(), "requests": latest, "placeholders": list(self.placeholders)}
+
+    @classmethod
+    def restored(cls, saved: Json) -> RequestSum:
+        counts = cls()
+        vars(counts).update(saved, usage=UsageSum(saved["usage"]), placeholders=set(saved["placeholders"]))
+        return counts
+
+
+class Totals(RequestSum):
+    """Those of one subagent."""
+
+    def __init__(self) -> None:
+        super().__init__()
         self.first: Request | Message | Failure | None = None
         self.cwd: str | None = None
         self.prompt_id: str | None = None
         self.skill: str | None = None
-        self.skill_folders: list[str] = []
+        self.skill_texts: dict[str, str] = {}  # by the skill's folder
+        self.pauses: list[Json] = []  # the totals before each resume on a later day
         self.time = WorkingTime()
         self.last: Request | Message | Failure | None = None
         self._result: Message | None = None
@@ -39,7 +83,7 @@ class Totals:
                 self.settle()
         elif isinstance(step, (Request, Failure)):
             if isinstance(step, Request):
-                self._count(step)
+                self.count(step)
             self._result = None
             self._note(step)
 
@@ -48,9 +92,17 @@ class Totals:
         message, self._result = self._result, None
         if message and message.row.get("type") == "user":
             if folder := messages.loaded_skill(message.words):
-                self.skill_folders.append(folder)
+                self.skill_texts[folder] = message.words
             self.prompt_id = self.prompt_id or values.text(message.row.get("promptId"))
-            self._note(message, after_idling=self._is_resumed_by(message))
+            is_resume, ended = self._is_resumed_by(message), self.time.last_active
+            if (
+                is_resume
+                and ended
+                and self.requests
+                and _day(ended) != _day(clock.seconds(message.row.get("timestamp")) or ended)
+            ):
+                self.pauses.append({**self.saved(), "ended": ended, "duration_ms": self.time.duration_ms})
+            self._note(message, after_idling=is_resume)
 
     def _is_resumed_by(self, message: Message) -> bool:
         if message.results or message.ending == "interrupted" or message.row.get("isCompactSummary"):
@@ -59,19 +111,6 @@ class Totals:
         has_ended = self.last and self.last.ending
         return bool(has_ended or message.row.get("origin") or not (message.row.get("isMeta") or awaits_tool))
 
-    def _count(self, request: Request) -> None:
-        self.hides_requests = self.hides_requests or (bool(request.tool_uses) and request.hides_requests)
-        earlier = self.requests.get(request.key)
-        if not request.usage or (request.is_placeholder and earlier and request.key not in self.placeholders):
-            return
-        (self.placeholders.add if request.is_placeholder else self.placeholders.discard)(request.key)
-        if request.usage is not earlier:
-            if earlier:
-                self.usage.add(earlier, -1)
-            self.usage.add(request.usage)
-            self.requests[request.key] = request.usage
-            self.model, self.context_tokens = request.usage[0]["model"], tokens(request.usage[0])
-
     def _note(self, step: Request | Message | Failure, *, after_idling: bool = False) -> None:
         self.first = self.first or step
         self.cwd = self.cwd or values.text(step.row.get("cwd"))
@@ -79,6 +118,10 @@ class Totals:
             self.skill = values.text(step.row["attributionSkill"])
         self.time.note(step.row.get("timestamp"), after_idling=after_idling)
         self.last = step
+
+
+def _day(when: float) -> object:
+    return time.localtime(when)[:3], time.gmtime(when)[:3]
 
 
 class WorkingTime:

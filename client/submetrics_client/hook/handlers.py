@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from .. import values
+from .. import files, values
 from ..claude.session import Session
 from ..log import spool, troubles
 from ..sessions import owners
@@ -76,10 +76,11 @@ class Hook:
             except OSError as error:
                 self.event.faults.append(f"could not close an earlier session: {error}")
         self.claim(is_start=self.event.opens_session)
-        if self.event.is_new_session and not self.session.transcripts():
-            checkpoint = Checkpoint.load(self.places, self.session.id)
-            checkpoint.catch_up_with(self.places.log, skip=True)
-            checkpoint.save()
+        if self.event.is_new_session and not self.session.transcripts() and not os.path.exists(self.session.path or ""):
+            for places in (self.places, self.places.main):
+                checkpoint = Checkpoint.load(places, self.session.id)
+                checkpoint.catch_up_with(places.log, skip=True)
+                checkpoint.save()
 
     def check_budget(self) -> None:
         self.claim()
@@ -101,19 +102,27 @@ class Hook:
             self.send([record])
 
     def end_turn(self) -> None:
-        self.claim()
-        if self.session.is_pane or (self.session.folder and os.path.isdir(self.session.folder)):
-            from ..sessions.sweep import sweep
+        from ..sessions.sweep import sweep
 
-            self.session.deadline = self.deadline
-            sweep(self.places, self.session, self.send, running=self.event.running)
+        self.claim()
+        self.session.deadline = self.deadline
+        sweep(self.places, self.session, self.send, running=self.event.running)
+        self.collect_totals()
 
     def leave_session(self) -> None:
+        size = files.stat(self.session.path or "").size
         self.end_turn()
-        owners.leave(self.places, self.session)
+        owners.leave(self.places, self.session, size)
 
     def end_session(self) -> None:
         from ..sessions.recovery import close
 
         owners.release(self.places, self.session)
         close(self.places, owners.owners_in(self.places.session(self.session.id)), self.send, self.deadline)
+        self.collect_totals()
+
+    def collect_totals(self) -> None:
+        if files.names(self.places.left):
+            from ..sessions.recovery import collect_totals
+
+            collect_totals(self.places, self.send, self.deadline)

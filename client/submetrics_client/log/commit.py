@@ -7,6 +7,7 @@ import os
 from .. import files, values
 from . import logfile, seal, spool
 from .checkpoint import Checkpoint
+from .fields import is_main
 from .parts import next_part
 
 TYPE_CHECKING = False
@@ -24,19 +25,45 @@ def commit(
     *,
     encode: Callable[[Json], bytes] = values.encode,
     sync: bool = False,
-    checkpoint: Checkpoint | None = None,
+    checkpoints: dict[str, Checkpoint] | None = None,
 ) -> list[Json | None]:
-    """Append what the spool and `records` add to the log. Return each record's line, if it got one.
+    """Append what the spool and `records` add to the logs. Return each record's line, if it got one.
+
+    `checkpoints`, by the path of their log, cover all sessions.
 
     Raises `OSError` when the lock is not free by `deadline` (monotonic), or the log cannot be
     written or is no log. Repeating a commit is always safe.
     """
+    lines: dict[int, Json | None] = {}
+    fault = None
+    for target in (places, places.main):
+        own = {index: each for index, each in enumerate(records) if is_main(each) == bool(target.prefix)}
+        if own or spool.waiting_for(target):
+            try:
+                written = _commit(
+                    target, list(own.values()), deadline, encode, sync, (checkpoints or {}).get(target.log)
+                )
+                lines.update(zip(own, written))
+            except OSError as error:  # the other log may be sound
+                fault = error
+    if fault:
+        raise fault
+    return [lines[index] for index in range(len(records))]
+
+
+def _commit(
+    places: Places,
+    records: list[Json],
+    deadline: float,
+    encode: Callable[[Json], bytes],
+    sync: bool,
+    checkpoint: Checkpoint | None,
+) -> list[Json | None]:
     checkpoints: dict[str, Checkpoint] = {}
 
     def checkpoint_of(session: str) -> Checkpoint:
         if session not in checkpoints:
-            given = checkpoint if checkpoint and checkpoint.covers(session) else None
-            checkpoints[session] = given or Checkpoint.load(places, session)
+            checkpoints[session] = checkpoint or Checkpoint.load(places, session)
         return checkpoints[session]
 
     for each in {checkpoint_of(record["session"]) for record in records}:

@@ -6,9 +6,11 @@ The difference between parts, their merge, what the daemon accepts and redaction
 from __future__ import annotations
 
 FORMAT_VERSION = 1
+KINDS = ("subagent", "main", "side")  # the first is in the log, and the others in the main log beside it
+ABSENT = object()  # the default of a field that most lines do without
 
 # The type. A tuple lists the allowed values.
-TIME, ID, TEXT, COUNT, USAGE = "time", "id", "text", "count", "usage"
+TIME, ID, TEXT, COUNT, USAGE, OBJECT = "time", "id", "text", "count", "usage", "object"
 # How the parts of a call combine. FIRST is the first value that is not null, and KEY tells entries of `usage` apart.
 SUM, SUM_BY_KEY, KEY, FIRST, LAST = "sum", "sum by key", "key", "first", "last"
 # What `export --redact` does.
@@ -58,6 +60,13 @@ FIELDS = (
     Field("transcript_bytes", COUNT, LAST, DROP, 0),
     # An edit before a resume leaves the later part without a version, but the call ran under the first.
     Field("skill_version", TEXT, FIRST, KEEP),
+    Field("kind", KINDS, LAST, KEEP, "subagent"),
+    Field("branch", TEXT, LAST, DROP),
+    Field("pr", TEXT, LAST, DROP),
+    Field("skill_setup", TEXT, FIRST, KEEP),
+    Field("start_context_tokens", COUNT, FIRST, KEEP, ABSENT),
+    Field("billed_in", TEXT, LAST, KEEP, ABSENT),
+    Field("session_total", OBJECT, LAST, DROP, ABSENT),
 )
 
 USAGE_FIELDS = (
@@ -81,3 +90,8 @@ COUNTED = ("exact", "lower_bound")  # the accuracies of a count that comes from 
 
 def names(fields: tuple[Field, ...], combine: str) -> tuple[str, ...]:
     return tuple(field.name for field in fields if field.combine == combine)
+
+
+def is_main(record: dict[str, object]) -> bool:
+    """Whether it belongs in the main log."""
+    return record.get("kind", "subagent") != "subagent"

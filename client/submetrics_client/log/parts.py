@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import values
 from .fields import FIELDS, FIRST, SUM, SUM_BY_KEY, names
-from .usage import UsageSum, entries_in
+from .usage import UsageSum, entries_in, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,12 +71,20 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
     for name in names(FIELDS, SUM_BY_KEY):
         usage = UsageSum(entries_in(record.get(name)))
         usage.add(entries_in(logged.get(name)), -1)
+        usage.settle()
         part[name] = usage.entries()
     return part
 
 
 def _is_better_informed(record: Json, held: list[Json]) -> bool:
+    if (total := record.get("session_total")) and record["ts"] >= held[-1]["ts"]:
+        logged = values.mapping(held[-1].get("session_total"))
+        return _tokens_in(total) > _tokens_in(logged)
     return any(
         record.get(name) == best and all(line.get(name) != best for line in held)
         for name, best in (("status", "completed"), ("accuracy", "exact"))
     )
+
+
+def _tokens_in(total: Json) -> int:
+    return sum(map(tokens, entries_in(total.get("usage")))) if total else -1

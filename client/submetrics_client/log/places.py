@@ -7,6 +7,13 @@ import zlib
 
 from ..claude.session import claude_folder
 
+MAIN_SUFFIX = ".main.jsonl"
+
+
+def main_log_of(log: str) -> str:
+    """The file for the main conversation. It lies beside the log itself, and not beside a link to it."""
+    return os.path.splitext(os.path.realpath(log) if os.path.islink(log) else log)[0] + MAIN_SUFFIX
+
 
 class Places:
     """Everything follows the log, so a hook and a daemon either share all of it or never meet."""
@@ -16,15 +23,32 @@ class Places:
         self.log = os.path.abspath(os.path.expanduser(log))
         self.lock = f"{self.log}.lock"
         # Others may reach the file of a link by its own name, and take the lock that is beside that.
-        self.locks = [self.lock, *([f"{os.path.realpath(self.log)}.lock"] if os.path.islink(self.log) else [])]
+        self.locks = [self.lock]
+        if os.path.islink(self.log):
+            self.locks = list(dict.fromkeys(map(os.path.realpath, (self.lock, f"{os.path.realpath(self.log)}.lock"))))
         self.state = f"{self.log}.d"
         self.socket = f"{self.state}/daemon.sock"
         self.daemon_lock = f"{self.state}/daemon.lock"
         self.sessions = f"{self.state}/sessions"
-        self.spool = f"{self.state}/spool"
-        self.seal = f"{self.state}/seal"
+        self.left = f"{self.state}/left"
         self.torn = f"{self.state}/torn.txt"
         self.troubles = f"{self.state}/troubles.txt"
+        self.prefix = ""  # of the names of the state that the two logs do not share
+
+    @property
+    def main(self) -> Places:
+        """The same for the main log. It shares the lock. An old daemon would empty a shared spool into the log."""
+        places = Places.__new__(Places)
+        vars(places).update(vars(self), log=self.log if self.prefix else main_log_of(self.log), prefix="main-")
+        return places
+
+    @property
+    def spool(self) -> str:
+        return f"{self.state}/{self.prefix}spool"
+
+    @property
+    def seal(self) -> str:
+        return f"{self.state}/{self.prefix}seal"
 
     def session(self, session_id: str) -> str:
         """The folder for one session's state."""
@@ -33,4 +57,4 @@ class Places:
         return f"{self.sessions}/{name}"
 
     def checkpoint(self, session_id: str) -> str:
-        return f"{self.session(session_id)}/checkpoint"
+        return f"{self.session(session_id)}/{self.prefix}checkpoint"

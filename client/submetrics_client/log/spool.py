@@ -7,6 +7,7 @@ import zlib
 
 from .. import files, values
 from . import troubles
+from .fields import is_main
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,18 +20,24 @@ MAX_TAKEN = 200  # keeps one commit short; the next takes the rest
 def put(places: Places, records: list[Json]) -> None:
     for record in records:
         data = values.encode(record)
+        folder = (places.main if is_main(record) else places).spool
         # Named by content, so a repeat takes no room and a call's records sort in their order.
-        files.replace(f"{places.spool}/{record['total_tokens'] or 0:016}-{zlib.crc32(data):08x}.json", data)
+        files.replace(f"{folder}/{record['total_tokens'] or 0:016}-{zlib.crc32(data):08x}.json", data)
 
 
 def waiting(places: Places) -> list[str]:
+    """For either log."""
+    return [*waiting_for(places), *waiting_for(places.main)]
+
+
+def waiting_for(places: Places) -> list[str]:
     return sorted(f"{places.spool}/{name}" for name in files.names(places.spool) if name.endswith(".json"))
 
 
 def take(places: Places) -> dict[str, Json]:
     """Waiting records by path. Call it under the lock, and remove the paths once they are logged."""
     taken: dict[str, Json] = {}
-    for path in waiting(places):
+    for path in waiting_for(places):
         from .validity import invalid_field
 
         try:

@@ -29,6 +29,14 @@ class UsageSum:
             sums = self._sums.get(key) or [0] * len(COUNTS)
             self._sums[key] = list(map(add if sign > 0 else sub, sums, _counts_of(entry)))
 
+    def settle(self) -> None:
+        """Take what is below zero under one key off the others: those tokens are logged, if under another price."""
+        for column in range(len(COUNTS)):
+            debt = -sum(min(0, sums[column]) for sums in self._sums.values())
+            for sums in self._sums.values():
+                paid = min(debt, max(0, sums[column]))
+                sums[column], debt = max(0, sums[column]) - paid, debt - paid
+
     def entries(self) -> list[Json]:
         """What is above zero."""
         return [

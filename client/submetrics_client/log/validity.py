@@ -7,7 +7,7 @@ import os
 import stat
 
 from .. import clock, values
-from .fields import COUNT, FIELDS, ID, TEXT, TIME, USAGE, USAGE_FIELDS
+from .fields import COUNT, FIELDS, ID, OBJECT, TEXT, TIME, USAGE, USAGE_FIELDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 BOM = b"\xef\xbb\xbf"
 MAX_LINE_BYTES = 1_000_000
 IN_EVERY_LINE = {"ts", "session", "total_tokens"}  # also in the shell plugin's
-NEVER_NULL = ("ts", "part", "status", "accuracy")
+NEVER_NULL = ("ts", "part", "status", "accuracy", "kind")
+LINES_SAMPLED = 100
 LINE_START = b'{"ts":"'
 
 
@@ -53,6 +54,8 @@ def _fits(field: Field, value: object) -> bool:
         return clock.is_timestamp(value)
     if field.holds == COUNT:
         return type(value) is int and 0 <= value <= values.MAX_COUNT
+    if field.holds == OBJECT:
+        return isinstance(value, dict)
     if field.holds == USAGE:
         return isinstance(value, list) and all(map(_is_entry, value))
     # A later release may add a status, so any value of the right type will do.
@@ -73,16 +76,20 @@ def refuse_if_no_log(file: BinaryIO, path: str) -> None:
 
 
 def is_log(file: BinaryIO) -> bool:
-    """It is empty, holds only a line that was torn, or has a line of a log near its start or its end."""
-    size = os.fstat(file.fileno()).st_size
+    """It is empty, or its first line or most of its first lines are those of a log, whole or torn."""
     start = os.pread(file.fileno(), MAX_LINE_BYTES, 0).removeprefix(BOM).lstrip(b"\0 \t\r\n")
-    if b"\0" in start.partition(b"\n")[0].rstrip(b"\0")[:200]:  # an archive can hold a log's lines as they are
+    lines = [raw for raw in start.split(b"\n", LINES_SAMPLED)[:LINES_SAMPLED] if raw.strip()]
+    if not lines:
+        return os.fstat(file.fileno()).st_size <= MAX_LINE_BYTES
+    if b"\0" in lines[0].rstrip(b"\0")[:200]:  # an archive can hold a log's lines as they are
         return False
-    if not start and size <= MAX_LINE_BYTES:
-        return True
-    is_torn = b"\n" not in start and not values.parse(start)
-    if is_torn and start and LINE_START.startswith(start.replace(b" ", b"")[: len(LINE_START)]):
-        return True
-    end = os.pread(file.fileno(), MAX_LINE_BYTES, max(0, size - MAX_LINE_BYTES)) if size > MAX_LINE_BYTES else b""
-    lines = (raw for block in (start, end) for raw in block.split(b"\n") if b'"total_tokens"' in raw)
-    return any(values.parse(raw).keys() >= IN_EVERY_LINE for raw in lines)
+    return _is_ours(lines[0]) or 2 * sum(map(_is_ours, lines)) >= len(lines)
+
+
+def _is_ours(raw: bytes) -> bool:
+    line = values.parse(raw)
+    return (
+        line.keys() >= IN_EVERY_LINE
+        if line
+        else LINE_START.startswith(raw.strip().replace(b" ", b"")[: len(LINE_START)])
+    )

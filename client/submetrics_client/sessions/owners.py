@@ -29,11 +29,16 @@ def claim(places: Places, session: Session, *, is_start: bool = False) -> bool:
     return True
 
 
-def leave(places: Places, session: Session) -> None:
-    """The user has moved to another session, but the process goes on, and so may the subagents."""
+def leave(places: Places, session: Session, size: int) -> None:
+    """The user has moved to another session, but the process goes on, and so may the subagents.
+
+    `size` is that of its transcript before the last sweep.
+    """
     path = _own_path(places, session)
     if known := values.parse(files.read(path)):
         files.replace(path, values.encode({**known, "left": True}))
+        name = places.session(session.id).rpartition("/")[2]
+        files.replace(f"{places.left}/{name}", b"%d" % size)
 
 
 def release(places: Places, session: Session) -> None:

@@ -7,7 +7,7 @@ from its lines, and only what it spent inside counts.
 import heapq
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,15 +15,12 @@ import msgspec
 
 from ..calls import Call, call_of
 from ..filters import Filters, full_skill_name, matching_projects
-from ..summary import COUNTS, Sums, Tally, summary_of, sums_over, tally_of
-from .table import Table, marks, offsets_in
+from ..lines import decode
+from ..scopes import KINDS_IN
+from ..summary import COUNTS, FIELD_OF_KEY, PERIODS, Key, Sums, Tally, summary_of, sums_over, tallies_of
+from .table import UNKNOWN_SIDE, Table, marks, offsets_in
 
-COLUMN_OF_KEY = {"type": "subagent_type", "day": "local_day(ended)", "source": "log"}
-IN_SEVERAL_ROWS = {
-    "model": "is_mixed",
-    "day": "first_spent < last_spent AND local_day(first_spent) < local_day(last_spent)",
-}
-PLACE = "log, offset, later_offsets"
+PLACE = "log, offset, later_offsets, side_line"
 Place = tuple[int, int]  # the log and the offset of a call's first part
 MAX_ROWS = 2**62
 _costs = msgspec.json.Decoder(list[float]).decode
@@ -50,6 +47,7 @@ class Query:
     filters: Filters = field(default_factory=Filters)
     straddles: str = "0"  # the condition for a call that the filters cut
     index: str = ""
+    scope: str = "all"
 
     def where(self, condition: str, *arguments: object) -> "Query":
         return replace(self, conditions=(*self.conditions, f"({condition})"), arguments=(*self.arguments, *arguments))
@@ -70,6 +68,9 @@ class Query:
             query = query.where("is_mixed OR ? IN (model, model_id)", _storable(filters.model))
             edges.append("is_mixed")
         return replace(query, straddles=" OR ".join(edges))
+
+    def in_scope(self, scope: str) -> "Query":
+        return replace(self, scope=scope)
 
     def of_session(self, session: str | None) -> "Query":
         return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
@@ -93,24 +94,60 @@ class Query:
 
     def whole_calls(self) -> dict[Place, Call]:
         """With all their parts, whatever the filters cut."""
-        return {(log, offset): self._call_at(log, offset, later) for log, offset, later in self._places()}
+        return {(log, offset): self._call_at(log, offset, *rest) for log, offset, *rest in self._places()}
 
     def line_count(self) -> int:
-        return sum(len(offsets_in(offset, later)) for _, offset, later in self._places())
+        return sum(len(offsets_in(offset, later)) for _, offset, later, _ in self._places())
 
     def raw_lines(self) -> Iterator[bytes]:
         """The lines of the whole calls as they stand in their logs, and in that order."""
         offsets: dict[int, list[int]] = {number: [] for number in self.table.logs.numbers}
-        for number, offset, later in self._places():
+        sides = {}
+        for number, offset, later, side_line in self._places():
             offsets[number] += offsets_in(offset, later)
-        return (self.table.logs.raw_at(number, offset) for number in offsets for offset in sorted(offsets[number]))
+            if side_line:
+                sides[number, offset] = side_line.encode()
+        places = ((number, offset) for number in offsets for offset in sorted(offsets[number]))
+        return (sides.get(place) or self.table.logs.raw_at(*place) for place in places)
 
-    def summary(self, by: str) -> tuple[list[Sums], Sums]:
-        query = replace(self, straddles=f"{self.straddles} OR {IN_SEVERAL_ROWS[by]}") if by in IN_SEVERAL_ROWS else self
+    def summary(self, by: Sequence[str]) -> tuple[list[Sums], Sums]:
+        edges = [self.straddles, *["is_mixed"] * ("model" in by)]
+        for name in PERIODS.keys() & by:
+            edges.append(f"first_spent < last_spent AND period('{name}', first_spent) < period('{name}', last_spent)")
+        query = replace(self, straddles=" OR ".join(edges))
         return summary_of(query._inside()._tallies(by), query._straddling(), by)
 
     def total(self) -> Sums:
-        return sums_over([*self._inside()._tallies("skill").values(), tally_of(self._straddling())])
+        inside = itertools.chain.from_iterable(self._inside()._tallies(["skill"]).values())
+        return sums_over([*inside, *tallies_of(self._straddling())])
+
+    def main_logged_from(self, sessions: Iterable[str | None]) -> dict[str | None, float]:
+        """For each of these that has main lines, the end of the first. A total vouches for its whole session."""
+        query = (
+            "SELECT min(CASE WHEN is_total THEN 0 ELSE ended END) FROM calls INDEXED BY by_session "
+            "WHERE is_copy = 0 AND session IS ? AND (kind = 'main' OR is_total)"
+        )
+        return {each: time for each in sessions for (time,) in self.table.select(query, (each,)) if time is not None}
+
+    def sessions_without_main(self) -> int:
+        """How many of the chosen sessions have subagents in the log, but no main conversation."""
+        return self.in_scope("subagents")._count_sessions_without("own.kind = 'main' OR own.is_total")
+
+    def sessions_without_side(self) -> int:
+        """How many of the chosen sessions have a main conversation, but no figure for side requests."""
+        return self.in_scope("main")._count_sessions_without(f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
+
+    def _count_sessions_without(self, condition: str) -> int:
+        own = (
+            "SELECT 1 FROM calls AS own INDEXED BY by_session "
+            f"WHERE own.is_copy = 0 AND own.session IS chosen.session AND ({condition})"
+        )
+        chosen = self._sql("DISTINCT session")
+        return int(
+            self.table.select(f"SELECT count(*) FROM ({chosen}) AS chosen WHERE NOT EXISTS ({own})", self.arguments)[0][
+                0
+            ]
+        )
 
     def unpriced_tokens_by_model(self) -> dict[str | None, int]:
         query = self.where("unpriced_tokens")
@@ -131,7 +168,11 @@ class Query:
         shell_logs = defaultdict(set)
         for session, log in self.table.select("SELECT DISTINCT session, log FROM calls WHERE is_shell"):
             shell_logs[session].add((log,))
-        return [each for each, logs in shell_logs.items() if set(self.of_session(each)._select("DISTINCT log")) - logs]
+        return [
+            each
+            for each, logs in shell_logs.items()
+            if set(self.in_scope("subagents").of_session(each)._select("DISTINCT log")) - logs
+        ]
 
     def _inside(self) -> "Query":
         return self if self.straddles == "0" else self.where(f"NOT ({self.straddles})")
@@ -144,19 +185,23 @@ class Query:
         rows = self._select(f"{PLACE}, {self.straddles}", "ORDER BY place(log), offset")
         return [place for *place, is_cut in rows if not is_cut or self.filters.spending_of(self._call_at(*place))]
 
-    def _call_at(self, log: int, offset: int, later_offsets: str) -> Call:
+    def _call_at(self, log: int, offset: int, later_offsets: str, side_line: str) -> Call:
         parts = [found.line for found in self.table.logs.found_at(log, offsets_in(offset, later_offsets))]
-        call = call_of(parts, self.table.prices, self._name_of(log))
-        return msgspec.structs.replace(call, skill=None) if self.filters.tags_only and not call.tag else call
+        call = call_of([decode(side_line.encode())] if side_line else parts, self.table.prices, self._name_of(log))
+        return msgspec.structs.replace(call, skill=None) if self.filters.tags_only and not call.is_tagged else call
 
-    def _tallies(self, by: str) -> dict[str | None, Tally]:
+    def _tallies(self, by: Sequence[str]) -> dict[Key, list[Tally]]:
         sums = ", ".join(f"total({name})" for name in COUNTS)
         joined = ", ".join(f"group_concat(dollars) FILTER (WHERE {which})" for which in ("is_whole", "NOT is_whole"))
-        tallies = {}
-        for key, whole, partial, *counts in self._select(f"{self._column(by)}, {joined}, {sums}", "GROUP BY 1"):
-            costs = (_costs(f"[{text or ''}]") for text in (whole, partial))
-            tally = Tally(dict(zip(COUNTS, map(int, counts), strict=True)), *costs)
-            tallies[self._name_of(key) if by == "source" else key] = tally
+        # Only by_skill holds all that is summed. With a plus, SQLite does not walk an index just for its order.
+        plus = "+" * (list(by) != ["skill"] or bool(self.conditions))
+        keys = ", ".join(plus + self._column(name) for name in ("kind", *by))
+        tallies = defaultdict(list)
+        for row in self._select(f"{joined}, {sums}, {keys}", f"GROUP BY {keys}"):
+            costs = (_costs(f"[{text or ''}]") for text in row[:2])
+            kind, *names = row[2 + len(COUNTS) :]
+            key = tuple(self._name_of(name) if of == "source" else name for of, name in zip(by, names, strict=True))
+            tallies[key].append(Tally(kind, dict(zip(COUNTS, map(int, row[2:]), strict=False)), *costs))
         return tallies
 
     def _name_of(self, log: int) -> str:
@@ -170,13 +215,17 @@ class Query:
 
     def _column(self, by: str) -> str:
         if by == "skill" and self.filters.tags_only:
-            return "CASE WHEN tag != '' THEN skill END"
-        # Only by_skill holds all that is summed. With a plus, SQLite does not walk an index just for its order.
-        return "+" * (by != "skill" or bool(self.conditions)) + COLUMN_OF_KEY.get(by, by)
+            return "CASE WHEN is_tagged THEN skill END"
+        return "log" if by == "source" else f"period('{by}', ended)" if by in PERIODS else FIELD_OF_KEY[by]
 
     def _select(self, columns: str, rest: str = "") -> list[Any]:
-        conditions = " AND ".join(("is_copy = 0", *self.conditions))
-        return self.table.select(f"SELECT {columns} FROM calls {self.index} WHERE {conditions} {rest}", self.arguments)
+        return self.table.select(f"{self._sql(columns)} {rest}", self.arguments)
+
+    def _sql(self, columns: str) -> str:
+        kinds = ", ".join(map(repr, KINDS_IN[self.scope]))
+        # With a plus, SQLite does not prefer the index by kind and skill to one that the other conditions can use.
+        conditions = " AND ".join(("is_copy = 0", f"{'+' * bool(self.conditions)}kind IN ({kinds})", *self.conditions))
+        return f"SELECT {columns} FROM calls {self.index} WHERE {conditions}"
 
 
 def _storable(text: str) -> str | bytes:

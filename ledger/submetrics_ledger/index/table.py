@@ -11,10 +11,13 @@ import msgspec
 
 from ..calls import Call, call_of
 from ..copies import Found, key_of, sort_out
+from ..lines import Line, encode
 from ..prices import Prices
-from ..summary import COUNTS, counts_of, local_day
+from ..side import Remainder, is_total, remainder_of
+from ..summary import COUNTS, counts_of, local_period
 from .logs import Logs, Progress, no_progress
 
+NO_SIDE, UNKNOWN_SIDE = "no side", "unknown side"
 BATCH = 900  # old releases of SQLite take 999 arguments
 # An update that breaks off leaves a database that does not match its manifest, so it needs no journal.
 PRAGMAS = (
@@ -24,12 +27,27 @@ PRAGMAS = (
     "cache_size = -20000",
     "locking_mode = EXCLUSIVE",
 )
-LABELS = ("ended", "session", "project", "skill", "tag", "model", "model_id", "subagent_type", "unpriced_model")
+LABELS = (
+    "ended",
+    "session",
+    "project",
+    "skill",
+    "is_tagged",
+    "model",
+    "model_id",
+    "subagent_type",
+    "unpriced_model",
+    "branch",
+    "pr",
+)
 COLUMNS = (
     "key",
     "log",  # its number in `Logs`
     "offset",  # of the first part
     "later_offsets",
+    "side_line",  # for a total, the line that its remainder makes. It stands in for the line in the log
+    "kind",  # for a total that gives no line, why: NO_SIDE or UNKNOWN_SIDE
+    "is_total",
     "is_copy",  # it does not count, but may once its log has grown
     "is_shell",  # written by the shell plugin
     "is_split",  # its log lacks an earlier part
@@ -43,9 +61,10 @@ COLUMNS = (
 )
 # These are quicker to build at once than row by row.
 LATE_INDEXES = (
-    f"by_skill ON calls (is_copy, skill, is_whole, dollars, {', '.join(COUNTS)})",  # covers the usual summary
+    f"by_skill ON calls (is_copy, kind, skill, is_whole, dollars, {', '.join(COUNTS)})",  # covers the usual summary
     "by_time ON calls (is_copy, last_spent)",
-    "by_session ON calls (is_copy, session)",
+    "by_session ON calls (is_copy, session, kind, is_total)",
+    "of_totals ON calls (session) WHERE is_total",
     "of_shell_plugin ON calls (session, log) WHERE is_shell",
     "of_split_calls ON calls (log) WHERE is_split",
 )
@@ -73,7 +92,7 @@ class Table:
         for pragma in PRAGMAS:
             self.database.execute(f"PRAGMA {pragma}")
         self.database.create_function("place", 1, lambda number: self.logs.places[number], deterministic=True)
-        self.database.create_function("local_day", 1, local_day)  # not stored, so a change of time zone costs nothing
+        self.database.create_function("period", 2, local_period)  # not stored, so the time zone may change
 
     def build_in_memory(self, progress: Progress = no_progress) -> None:
         self.connect(":memory:")
@@ -93,15 +112,41 @@ class Table:
         with self.database:
             self.database.execute(f"CREATE TABLE IF NOT EXISTS calls ({', '.join(COLUMNS)})")
             self.database.execute("CREATE INDEX IF NOT EXISTS by_key ON calls (key)")
+            sessions: set[str | None] = set()
             while batch := list(itertools.islice(new_lines, BATCH)):
                 by_key = defaultdict(list)
                 for found in batch:
                     by_key[key_of(found.line)].append(found)
+                    sessions.add(found.line.session)
                 self._take_out_earlier_lines(by_key)
                 rows = [row for key, found in by_key.items() for row in self._rows(key, found)]
                 self.database.executemany(f"INSERT INTO calls VALUES ({marks(COLUMNS)})", rows)
             for index in LATE_INDEXES:
                 self.database.execute(f"CREATE INDEX IF NOT EXISTS {index}")
+            self._update_remainders(sessions)
+
+    def remainders(self, session: str | None) -> Iterator[tuple[int, Found, Remainder]]:
+        """For each of a session's totals: its row, its line, and what is left of it."""
+        query = (
+            "SELECT rowid, log, offset, later_offsets FROM calls INDEXED BY by_session "
+            "WHERE is_copy = 0 AND session IS ?"
+        )
+        rows = self.database.execute(query, (session,)).fetchall()
+        calls = {rowid: self.logs.found_at(log, offsets_in(offset, later)) for rowid, log, offset, later in rows}
+        lines = [[part.line for part in parts] for parts in calls.values()]
+        for rowid, (first, *_) in calls.items():
+            if first.line.session_total is not None:
+                yield rowid, first, remainder_of(first.line, lines)
+
+    def _update_remainders(self, sessions: set[str | None]) -> None:
+        for session in sessions:
+            if self.database.execute("SELECT 1 FROM calls WHERE is_total AND session IS ?", (session,)).fetchone():
+                for rowid, found, (side, *_) in list(self.remainders(session)):
+                    kind = UNKNOWN_SIDE if side is None else "side" if side.usage else NO_SIDE
+                    row = self._row(key_of(found.line), [found], 0, side if kind == "side" else None, kind)
+                    self.database.execute(
+                        f"UPDATE calls SET ({', '.join(COLUMNS)}) = ({marks(row)}) WHERE rowid = ?", (*row, rowid)
+                    )
 
     def _take_out_earlier_lines(self, by_key: dict[str, list[Found]]) -> None:
         query = (
@@ -123,12 +168,22 @@ class Table:
             found = sorted({(each.log, each.offset): each for each in found}.values())
         for is_copy, calls in enumerate(sort_out(found)):
             for parts in calls:
-                call = call_of([part.line for part in parts], self.prices)
-                later = " ".join([str(part.offset) for part in parts[1:]])
-                place = self.logs.numbers[parts[0].log], parts[0].offset, later
-                flags = is_copy, int(not call.agent_id), int(call.part > len(parts)), int(call.spent.is_whole)
-                dollars = msgspec.json.encode(call.dollars).decode()
-                yield key, *place, *flags, *_spread(call), dollars, *_labels_of(call), *counts_of(call)
+                yield self._row(key, parts, is_copy)
+
+    def _row(
+        self, key: str, parts: list[Found], is_copy: int, side: Line | None = None, kind: str = ""
+    ) -> tuple[object, ...]:
+        call = call_of([side] if side else [part.line for part in parts], self.prices)
+        place = self.logs.numbers[parts[0].log], parts[0].offset, " ".join([str(part.offset) for part in parts[1:]])
+        of_totals = encode(side).decode() if side else "", kind or call.kind, int(is_total(call))
+        flags = (
+            is_copy,
+            int(not call.agent_id),
+            int(call.part > len(parts) and not of_totals[-1]),
+            int(call.spent.is_whole),
+        )
+        dollars = msgspec.json.encode(call.dollars).decode()
+        return key, *place, *of_totals, *flags, *_spread(call), dollars, *_labels_of(call), *counts_of(call)
 
 
 def _spread(call: Call) -> tuple[int, float, float]:

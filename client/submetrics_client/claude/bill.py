@@ -1,0 +1,113 @@
+"""Claude Code's own total for a session, which it writes when the session is left.
+
+The record states the total. What is left of it after our other lines is worked out when the log is read.
+"""
+
+from __future__ import annotations
+
+from .. import clock, files, values
+from ..log.usage import UsageSum
+from .record import counted_fields, line_with
+from .repository import project_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
+    from ..values import Json
+    from .agent import Agent
+    from .session import Session
+
+
+def total_id(total: Json) -> str:
+    """A total runs on over resumes, and starts again after a kill."""
+    return f"total-{total['start']}"
+
+
+def total_record(session: Session, total: Json, running: Container[str] = ()) -> Json:
+    """`running` names the subagents that may yet go on in another session."""
+    since = total["start"] / 1000
+    inherited = _inherited(session, total)
+    usage = UsageSum(total["usage"])
+    usage.add(inherited or (), -1)
+    facts = {
+        "since": clock.stamp(since),
+        "usage": _as_logged(session, usage.entries()),
+        "calls": _calls_apart(session, since, running),
+        "is_own": inherited is not None,
+    }
+    cwd = values.text(session.opening_row(session.path).get("cwd")) or session.cwd
+    return line_with(
+        ts=clock.stamp(max(since, clock.seconds(total["closed"]) or 0)),
+        session=total["session"] or session.id,
+        cwd=cwd,
+        project=cwd and values.text(project_of(cwd)),
+        agent_id=total_id(total),
+        accuracy="exact",
+        transcript_bytes=total["position"],
+        kind="side",
+        session_total=facts,
+        **counted_fields([], None, None),
+    )
+
+
+def _inherited(session: Session, total: Json) -> list[Json] | None:
+    """A fork's total starts from the last one that its parent had written. None if that cannot be found."""
+    stretches = session.conversation().stretches
+    copies = stretches.all[: stretches.copied]
+    # A fork of a session that was just compacted starts with that compaction, and has no stretch to show for it.
+    opening = session.opening_row(session.path)
+    compacted = opening.get("subtype") == "compact_boundary" and "timestamp" in opening
+    last_copied = copies[-1]["latest"] if copies else compacted and opening["timestamp"]
+    if (clock.seconds(last_copied) or 0) < total["start"] / 1000:
+        return []
+    ids, boundary = {stretch["id"] for stretch in copies}, values.text(opening.get("uuid")) if compacted else None
+    candidates = []
+    for path in session.project.main_transcripts(changed_since=total["start"] / 1000):
+        if path != session.path and files.holds(path, str(total["start"]).encode()):
+            # A total was written before the fork if the work before it was copied, or was compacted away.
+            other = session.at(path).conversation()
+            if boundary and files.holds(path, boundary.encode()):
+                ids |= {each["id"] for each in other.stretches.all if (each["latest"] or "") < opening["timestamp"]}
+            candidates += [
+                theirs
+                for theirs in other.totals
+                if theirs["start"] == total["start"]
+                and theirs["session"] != total["session"]
+                and theirs["stretch"] in ids
+            ]
+    if not candidates:
+        return None if stretches.has_sure_copies or compacted else []
+    return list(max(candidates, key=lambda theirs: theirs["closed"] or "")["usage"])
+
+
+def _calls_apart(session: Session, since: float, running: Container[str]) -> dict[str, list[Json]]:
+    """For each call that this total covers only in part, or that another session's lines hold, the part covered."""
+    calls = {}
+    for agent_id, path in session.transcripts().items():
+        opening = session.opening_row(path)
+        is_ours = opening.get("sessionId") == session.id and not opening.get("parentUuid")
+        is_whole = is_ours and agent_id not in running and (clock.seconds(opening.get("timestamp")) or since) >= since
+        if opening and (path == session.path or not is_whole or len(session.project.transcripts_of(agent_id)) > 1):
+            usage = _billed_here(session, session.agent(agent_id, path), since)
+            if usage or is_ours:
+                calls[agent_id] = usage
+    return calls
+
+
+def _billed_here(session: Session, agent: Agent, since: float) -> list[Json]:
+    agent.keeps = lambda row: (
+        row.get("sessionId") == session.id and (clock.seconds(row.get("timestamp")) or since) >= since
+    )
+    agent.read()
+    return agent.totals.usage.entries()
+
+
+def _as_logged(session: Session, entries: list[Json]) -> list[Json]:
+    """The total names a model as it was asked for, which behind a gateway is not the name in our lines."""
+    names = dict(session.conversation().models)
+    if any(entry["model"] not in names and "claude" not in (entry["model"] or "") for entry in entries):
+        for agent_id in session.transcripts():
+            totals = session.opening(agent_id).totals
+            names.setdefault(str(totals.last and totals.last.row.get("requestedModel")), totals.model)
+    return [{**entry, "model": names.get(entry["model"]) or entry["model"]} for entry in entries]

@@ -1,0 +1,132 @@
+"""The main conversation's work, in stretches: what it did for one prompt under one skill, or under none.
+
+A fork rewrites the prompt ids of the rows that it copies. So where a stretch begins depends on the kinds of message
+alone, and its id on its first response. A copy of a stretch then has the id of the original.
+"""
+
+from __future__ import annotations
+
+import zlib
+
+from .. import clock, values
+from ..log.usage import tokens
+from . import messages
+from .totals import RequestSum
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..values import Json
+    from .steps import Message, Request
+
+CHARACTERS_A_TOKEN = 4
+
+
+class Stretches:
+    """Like the conversation that holds it, it is plain JSON between two reads."""
+
+    def __init__(self) -> None:
+        self.all: list[Json] = []
+        self.copied = 0  # so many of the first may be copies of another session's
+        self.has_sure_copies = False  # else it may be an old release, which gives several prompts one id
+        self.born = 0.0  # when the first prompt that is not a copy came
+        self.first_prompt: str | None = None
+        self.marks_turns = False  # its prompts have `turnPromptId`, which a fork does not rewrite
+        self.next_began: float | None = None  # a message has ended the latest stretch
+        self.skill_tokens = 0  # of the skills that were loaded since the latest request
+        self.compacted = ""  # the time of the latest compaction
+        self.pr: Json = {}
+        self._sum: RequestSum | None = None  # of the latest
+        self._earlier: set[str] = set()
+
+    def pause(self) -> Json:
+        if self._sum:
+            self.all[-1]["sum"] = self._sum.saved()
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def take_message(self, message: Message) -> None:
+        row, latest = message.row, self.all[-1] if self.all else {}
+        if message.results or row.get("isSidechain"):
+            return
+        if message.ending == "interrupted":
+            self.end_latest("interrupted")
+            return
+        if messages.loaded_skill(message.words):
+            self.skill_tokens += len(message.words) // CHARACTERS_A_TOKEN
+        if row.get("isMeta") and not latest.get("status"):
+            return
+        prompt = values.text(row.get("promptId"))
+        if latest and prompt != latest["prompt"] and not latest["is_answered"] and not row.get("isCompactSummary"):
+            self.end_latest("interrupted")  # Claude Code was killed in mid-turn
+        self.next_began = when = clock.seconds(row.get("timestamp")) or 0.0
+        if not self.all:
+            self.first_prompt, self.born = prompt, when
+        elif prompt == self.first_prompt and ("turnPromptId" in row or not self.marks_turns) and not row.get("isMeta"):
+            # A new prompt with the id of the first: a fork's own first prompt lends its id to all that it copied.
+            self.copied, self.born = len(self.all), when
+            self.has_sure_copies |= bool(prompt and latest["status"] and (row.get("origin") or "turnPromptId" in row))
+        self.marks_turns |= "turnPromptId" in row
+
+    def end_latest(self, status: str) -> None:
+        if self.all and self.next_began is None and not self.all[-1]["status"]:
+            self.all[-1]["status"] = status
+
+    def take_note(self, row: Json) -> None:
+        if row.get("subtype") == "compact_boundary":
+            self.compacted = str(row.get("timestamp") or "")
+        elif row.get("type") == "pr-link" and row.get("prNumber"):
+            name = values.text(f"{row.get('prRepository') or ''}#{row['prNumber']}")
+            if name not in self.pr.get("seen", ()):  # the row is repeated
+                self.pr = {"name": name, "seen": [*self.pr.get("seen", ()), name]}
+                if self.all and self.next_began is None:
+                    self.all[-1]["pr"] = name
+
+    def take_request(self, request: Request, prompt: str | None, is_copy: bool, position: int) -> None:
+        timestamp = request.row.get("timestamp")
+        # After a compaction a fork repeats the last rows from before it, out of the middle of their stretch.
+        if request.key in self._earlier or (isinstance(timestamp, str) and timestamp < self.compacted):
+            return
+        if self.all and not self._sum:
+            self._sum = RequestSum.restored(self.all[-1]["sum"])
+        is_revision = self._sum and self._sum.adopt(request)
+        if not is_revision and (not self.all or self.next_began is not None or request.skill != self.all[-1]["skill"]):
+            self._begin(request, prompt)
+        assert self._sum
+        self._sum.count(request)
+        self.all[-1].update(
+            latest=values.text(timestamp) or self.all[-1]["latest"], position=position, status=request.ending
+        )
+        self.all[-1]["is_answered"] = not request.tool_uses
+        if is_copy:
+            self.copied, self.has_sure_copies = len(self.all), True
+
+    def _begin(self, request: Request, prompt: str | None) -> None:
+        row, before = request.row, self.all[-1] if self.all else {}
+        if self._sum:
+            before["sum"] = self._sum.saved()
+            self._earlier.update(self._sum.requests)
+        branch = values.text(row.get("gitBranch"))
+        if self.pr.get("name") and prompt != before.get("prompt"):
+            # A row's branch is stale until the next prompt, so that prompt's branch is the pull request's.
+            self.pr["name"] = self.pr["name"] if self.pr.setdefault("branch", branch) == branch else None
+        marks = (f"{row.get('uuid')}", f"{request.key} {row.get('timestamp')}")
+        started = self.next_began or clock.seconds(before.get("latest") or row.get("timestamp"))
+        self.all.append(
+            {
+                "id": "main-" + "".join(f"{zlib.crc32(mark.encode('utf-8', 'replace')):08x}" for mark in marks),
+                "row": values.text(row.get("uuid") or request.id),
+                "session": values.text(row.get("sessionId")),
+                "cwd": values.text(row.get("cwd")),
+                "branch": branch,
+                "pr": self.pr.get("name"),
+                "prompt": prompt,
+                "skill": request.skill,
+                "started": started,
+                "latest": None,
+                "context": max(0, _prompt_size(request) - self.skill_tokens),
+            }
+        )
+        self._sum, self.next_began, self.skill_tokens = RequestSum(), None, 0
+
+
+def _prompt_size(request: Request) -> int:
+    return tokens(request.usage[0]) - request.usage[0]["output_tokens"] if request.usage else 0

@@ -1,0 +1,97 @@
+"""A skill's runs: its work in the main conversation, the turns that its subagents start, and those subagents."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from submetrics_client.log.fields import COUNTED
+
+from .calls import Call, Span
+from .cost import Cost
+from .lines import Usage
+from .prices import Prices
+
+
+class Run(NamedTuple):
+    members: list[Call]
+    version: str | None
+    setup: dict[str, str]  # hashes, as far as they are known: of the skill's files under "", and of each agent's file
+    started: float
+    seconds: float
+    is_complete: bool  # its main conversation was logged, if only to show that it did nothing for this run
+
+    def of_kind(self, kind: str | None) -> list[Call]:
+        """None for all."""
+        return [member for member in self.members if kind in (None, member.kind)]
+
+    def cost(self, kind: str | None) -> float | None:
+        """None if it is partly missing, which would look cheaper than it was."""
+        members = self.of_kind(kind)
+        is_whole = all(member.spent.is_whole and member.accuracy in COUNTED for member in members)
+        return Cost.sum(member.spent for member in members).dollars if is_whole else None
+
+    def is_sound(self, kind: str | None) -> bool:
+        """A run that broke off, or whose count is too low, would pass for a saving."""
+        members = self.of_kind(kind)
+        return all(each.status == "completed" and each.accuracy == "exact" and each.spent.is_whole for each in members)
+
+    @property
+    def context_tokens(self) -> int | None:
+        """How long the conversation was when it began."""
+        first = min(self.of_kind("main"), key=lambda member: member.started, default=None)
+        return first.start_context_tokens if first else None
+
+    def cost_of_context(self, tokens: float, prices: Prices) -> float:
+        """What so many tokens at the start cost it. Each main request pays for them, from the cache if it can."""
+        dollars = 0.0
+        for member in self.of_kind("main"):
+            carried = round(tokens * member.requests)
+            read = min(carried, member.cache_read_tokens)
+            written = min(carried - read, member.cache_write_tokens)
+            fresh = min(carried - read - written, member.input_tokens)
+            for used in sorted(member.usage or (), key=Usage.tokens)[-1:]:
+                hour = min(written, used.cache_write_1h_tokens)
+                counts = {"cache_read_tokens": read, "cache_write_tokens": written, "cache_write_1h_tokens": hour}
+                share = Usage(used.model, used.speed, used.region, used.prompt_over, input_tokens=fresh, **counts)
+                dollars += prices.of([share], member.ended).dollars
+        return dollars
+
+
+def runs_of(
+    members: Iterable[Call], main_logged_from: Mapping[str | None, float], *, per_session: bool = False
+) -> list[Run]:
+    """Oldest first. Work with no prompt id makes one run for each session.
+
+    `main_logged_from` says for each session from when on its main conversation is known to be in the log.
+    """
+    groups = defaultdict(list)
+    for member in members:
+        groups[member.session, None if per_session else member.prompt_id].append(member)
+    runs = []
+    for (session, _), group in groups.items():
+        versions = {member.skill_version for member in group} - {None}
+        spans = sorted(span for member in group for span in member.spans)
+        has_main = (
+            any(member.kind == "main" for member in group) or main_logged_from.get(session, math.inf) <= spans[0].end
+        )
+        version = versions.pop() if len(versions) == 1 else None
+        runs.append(Run(group, version, _setup(group), spans[0].start, _covered(spans), has_main))
+    return sorted(runs, key=lambda run: run.started)
+
+
+def _setup(members: list[Call]) -> dict[str, str]:
+    hashes: dict[str, str] = {}
+    for member in members:
+        of_skill, _, of_agent = (member.skill_setup or "").partition("+")
+        hashes |= {name: found for name, found in (("", of_skill), (member.subagent_type or "?", of_agent)) if found}
+    return hashes
+
+
+def _covered(spans: list[Span]) -> float:
+    """The time during which any of it ran."""
+    total, reached = 0.0, -math.inf
+    for start, end in spans:
+        total += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return total

@@ -1,0 +1,20 @@
+"""Which kinds of line a report counts, and the files that hold them."""
+
+import os
+from collections.abc import Iterable
+
+from submetrics_client.log.places import MAIN_SUFFIX, main_log_of
+
+KINDS_IN = {"all": ("main", "subagent", "side"), "subagents": ("subagent",), "main": ("main",)}
+
+
+def with_main_logs(paths: Iterable[str]) -> list[str]:
+    """Each log, followed by its main log if it has one."""
+    pairs = ((path, main_log_of(path)) for path in paths)
+    return list(
+        dict.fromkeys(each for path, main in pairs for each in (path, main) if each == path or os.path.isfile(each))
+    )
+
+
+def is_main_log(path: str) -> bool:
+    return path.endswith(MAIN_SUFFIX)

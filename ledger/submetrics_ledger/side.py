@@ -1,0 +1,91 @@
+"""Side requests: what is left of Claude Code's own total for a session, after our other lines."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from submetrics_client.claude.record import counted_fields
+from submetrics_client.log.usage import UsageSum, entries_in, tokens
+
+from .lines import Line, Usage
+from .rates import plain_name
+
+
+class SessionTotal(msgspec.Struct):
+    since: Annotated[datetime, msgspec.Meta(tz=True)]
+    usage: list[Usage]
+    calls: dict[str, list[Usage]] = {}  # those that it covers only in part, with that part
+    is_own: bool = True  # else it holds an unknown amount that a fork inherited
+
+
+class Remainder(NamedTuple):
+    line: Line | None  # an ordinary side line. None when there is no figure
+    billed: int = 0  # tokens
+    excess: int = 0  # the tokens that we counted beyond the total
+
+
+def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder:
+    """`calls` are the parts of each of the session's other calls and stretches."""
+    try:
+        total = msgspec.convert(total_line.session_total, SessionTotal)
+    except msgspec.ValidationError:
+        return Remainder(None)
+    covered = list(_covered(total_line, total, [parts for parts in calls if not is_total(parts[-1])]))
+    ours = [used for parts in covered for part in parts for used in part.usage or ()]
+    is_explained = sum(map(Usage.tokens, ours)) == sum(part.total_tokens or 0 for parts in covered for part in parts)
+    if (
+        not total.is_own
+        or not is_explained
+        or any(not parts[-1].agent_id or parts[-1].accuracy == "unknown" for parts in covered)
+    ):
+        return Remainder(None)
+
+    names = {plain_name(used.model): used.model for used in total.usage}
+    theirs, counted = (
+        _by_model(total.usage, names),
+        _by_model([*ours, *(used for each in total.calls.values() for used in each)], names),
+    )
+    left, excess = UsageSum(theirs), UsageSum(counted)
+    left.add(counted, -1)
+    excess.add(theirs, -1)
+    figures = sum(map(tokens, theirs)), sum(map(tokens, excess.entries()))
+    if any(entry["model"] not in names.values() and entry["requests"] for entry in counted):
+        return Remainder(None, *figures)  # the total may hold that model under another name
+
+    usage = [
+        {**entry, "cache_write_1h_tokens": min(entry["cache_write_1h_tokens"], entry["cache_write_tokens"])}
+        for entry in left.entries()
+    ]
+    model = max(usage, key=tokens)["model"] if usage else None
+    fields = {**msgspec.to_builtins(total_line), **counted_fields(usage, model, None), "requests": None}
+    return Remainder(msgspec.convert({**fields, "part": 1, "session_total": None}, Line), *figures)
+
+
+def is_total(line: Line) -> bool:
+    """Whether it states a total, or is the remainder of one as `export` wrote it."""
+    return line.kind == "side" and (line.agent_id or "").startswith("total-")
+
+
+def _covered(total_line: Line, total: SessionTotal, calls: list[Sequence[Line]]) -> Iterator[list[Line]]:
+    """Of each call, the parts from the total's start until the session was resumed after it."""
+    later = (part for parts in calls for part in parts if part.kind == "main" and part.ts > total_line.ts)
+    resumed = min((part.ts.timestamp() - (part.duration_ms or 0) / 1000 for part in later), default=math.inf)
+    for parts in calls:
+        if parts[-1].agent_id not in total.calls and not parts[-1].billed_in:
+            inside = [
+                part
+                for part in parts
+                if total.since <= part.ts and (part.ts <= total_line.ts or part.ts.timestamp() < resumed)
+            ]
+            if inside:
+                yield inside
+
+
+def _by_model(usage: Iterable[Usage], names: dict[str | None, str | None]) -> list[dict[str, Any]]:
+    """The total knows no tiers, speeds or regions, and may name a model with or without its date."""
+    plain = {"speed": "standard", "region": None, "prompt_over": 0}
+    entries = entries_in([msgspec.structs.asdict(used) for used in usage])
+    return [{**entry, **plain, "model": names.get(plain_name(entry["model"]), entry["model"])} for entry in entries]

@@ -1,0 +1,167 @@
+"""A skill is judged by its whole run."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from rig import line, need, picked
+from submetrics_made_up.session import usage
+
+
+def runs(version, day, main=None, subagent=None, count=6, context=20_000, **fields):
+    """Each costs so many dollars, and a little more than the one before."""
+    for number in range(count):
+        run = {
+            "skill_version": version,
+            "prompt_id": f"{day}-{number}",
+            "ts": f"2026-02-{day:02}T12:{number:02}:00Z",
+            **fields,
+        }
+        if main is not None:
+            used = {"cache_read_tokens": context * 10}
+            yield line(
+                f"m{day}{number}",
+                int(main * 50_000) + number,
+                used=used,
+                kind="main",
+                requests=10,
+                start_context_tokens=context,
+                **run,
+            )
+        if subagent is not None:
+            yield line(f"a{day}{number}", int(subagent * 50_000) + number, **run)
+
+
+def write(rig, *versions):
+    lines = [each for version in versions for each in version]
+    rig.write(*(each for each in lines if "kind" not in each))
+    rig.write(*(each for each in lines if "kind" in each), log=Path(rig.places.main.log))
+
+
+def rows(rig, *arguments):
+    return rig.json("skill", "review", *arguments)["rows"]
+
+
+def said(rig):
+    return " ".join(rig.run("skill", "review").stdout.split())
+
+
+def test_work_that_moves_into_the_main_conversation_is_no_saving(rig):
+    write(rig, runs("old", 1, 0.46, 1), runs("new", 2, 2.06, 0.4))
+    old, new = rows(rig)
+    assert picked(new, "change", "verdict", "compared") == (pytest.approx(0.667, abs=0.001), "dearer", "all")
+    assert new["change_low"] < new["change"] < new["change_high"] < new["change_low"] + 0.01
+    assert picked(old, "median_cost_usd", "median_main_cost_usd", "median_subagents_cost_usd") == pytest.approx(
+        (1, 0.5, 1), abs=0.001
+    )
+    assert picked(rows(rig, "--scope", "subagents")[1], "change", "verdict") == (
+        pytest.approx(-0.6, abs=0.001),
+        "cheaper",
+    )
+    assert max(map(len, rig.run("skill", "review").stdout.splitlines())) <= 80
+
+
+def test_a_skill_with_no_subagents_has_runs_and_versions(rig):
+    write(rig, runs("old", 1, 2), runs("new", 2, 1))
+    assert [picked(row, "runs", "calls", "verdict") for row in rows(rig)] == [(6, 0, None), (6, 0, "cheaper")]
+
+
+def test_a_version_without_main_lines_is_compared_on_subagents_alone(rig):
+    write(rig, runs("old", 1, None, 1), runs("new", 2, 5, 0.5))
+    assert picked(rows(rig)[1], "change", "compared") == (pytest.approx(-0.5, abs=0.001), "subagents")
+    assert "compared on subagents alone" in said(rig)
+
+
+@pytest.mark.parametrize(
+    ("main", "context", "verdict"),
+    [(1, 150_000, "other context"), (2, 150_000, "dearer"), (0.5, 150_000, "cheaper"), (1, 2000, "other context")],
+)
+def test_a_change_that_the_context_explains_gets_no_verdict(rig, main, context, verdict):
+    write(rig, runs("old", 1, 1), runs("new", 2, main, context=context))
+    assert picked(rows(rig)[1], "median_context_tokens", "verdict") == (context, verdict)
+
+
+def test_it_says_how_many_more_runs_are_needed(rig):
+    write(rig, runs("old", 1, 1, count=4), runs("new", 2, 1, count=2))
+    assert rows(rig)[1]["runs_needed"] == 4
+    assert "3 more of the later version and 1 more of the earlier one" in said(rig)
+
+
+def test_an_agents_file_splits_versions_only_where_both_runs_have_it(rig):
+    setups = {1: None, 2: "s1+a1", 3: "s1", 4: "s1+a2", 5: "s1+a1"}
+    write(rig, *(runs("v", day, None, 1, 1, skill_setup=setup, subagent_type="scout") for day, setup in setups.items()))
+    assert [picked(row, "version", "runs", "in_use", "models") for row in rows(rig)] == [
+        ("v", 4, True, "opus"),
+        ("v", 1, False, "opus"),
+    ]
+
+
+def test_per_session_takes_a_sessions_runs_as_one(rig):
+    write(rig, runs("v", 1, 1, count=2))
+    assert [rows(rig, "--per", per)[0]["runs"] for per in ("prompt", "session")] == [2, 1]
+
+
+@pytest.fixture
+def folder(rig):
+    folder = rig.claude_folder / "skills/review"
+    folder.mkdir(parents=True)
+    return folder
+
+
+def save(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    for each in (path, path.parent):
+        os.utime(each, (0, time.time() - 60))
+
+
+def test_scripts_and_agent_files_change_the_setup_but_not_the_version(rig, folder):
+    agent = rig.claude_folder / "agents/any-name.md"
+    edits = [
+        (agent, "---\nname: scout\nmodel: opus\n---"),
+        (agent, "---\nname: scout\nmodel: haiku\n---"),
+        (folder / "check.py", "1"),
+        (folder / "report.json", "{}"),
+    ]
+    save(folder / "SKILL.md", "Look.")
+    for number, edit in enumerate(edits):
+        save(*edit)
+        rig.fire(rig.session().start(f"a{number}", "[review] x", agentType="scout").finish(usage()))
+    setups = [each["skill_setup"] for each in rig.lines()]
+    assert (len({each["skill_version"] for each in rig.lines()}), len(set(setups)), setups[2]) == (1, 3, setups[3])
+
+
+@pytest.mark.parametrize(
+    ("loaded", "is_found"), [("Look at src, on fix.\nBe kind.\n", True), ("Look at src, on fix.\nBe rude.", False)]
+)
+def test_backfill_takes_a_replaced_version_from_git(rig, folder, loaded, is_found):
+    def commit(text):
+        save(folder / "SKILL.md", f"---\nname: review\n---\n\n{text}\n")
+        script = "git init -q . && git add . && git -c user.name=t -c user.email=t@example.com commit -qm edit"
+        subprocess.run(script, shell=True, cwd=folder.parent, env=rig.environment, check=True)
+
+    need("git")
+    save(folder / "more/notes.md", "Notes.")
+    commit("Look at $ARGUMENTS, on !`git branch`.\nBe kind.")
+    rig.fire(rig.session("live").start("a", "[review] x").finish(usage()))
+    main = rig.session(now=time.time() - 30).main()
+    main.ask("p1", "/review src")
+    main.load_skill(folder, loaded)
+    main.finish(usage(), attributionSkill="review")
+    commit("Look harder.")
+    rig.run("backfill")
+    assert [each["skill_version"] for each in rig.main_lines()] == [
+        rig.lines()[0]["skill_version"] if is_found else None
+    ]
+    assert ("no commit in git matches" in said(rig)) != is_found
+
+
+@pytest.mark.parametrize(
+    ("tag", "skill"), [("Review", "review"), ("1/3", "review"), ("step 2", "review"), ("commit", "commit")]
+)
+def test_a_tag_that_names_no_other_skill_stays_with_the_active_one(rig, tag, skill):
+    rig.fire(rig.session().start("a", f"[{tag}] x").finish(usage(), attributionSkill="review"))
+    assert picked(rig.lines()[0], "skill", "attributed_skill") == (tag, skill)
