@@ -10,19 +10,26 @@ from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
 from .measure import ROOT, SUBMETRICS, medians, peak_mb, report, scratch, timed
-from .samples import subagent
+from .samples import subagent, turn
 
 BACKFILL = [SUBMETRICS, "backfill"]
 CCUSAGE = ROOT / ".tools/node_modules/.bin/ccusage"
 
 
 def fill(stage: Stage, megabytes: int) -> None:
-    for number in range(megabytes * 2):
-        subagent(MadeUpSession(stage.claude_folder, f"s{number // 10}"), f"a{number}", 50, 500_000)
+    """Each session has 2.5 MB in its main transcript, and as much in five subagents."""
+    for number in range(megabytes // 5):
+        session = MadeUpSession(stage.claude_folder, f"s{number}")
+        main = session.main(version="2.1.358")
+        for _ in range(50):
+            turn(main)
+        for each in range(5):
+            subagent(session, f"a{number}-{each}", 50, 500_000)
 
 
 def afresh(stage: Stage) -> float:
-    stage.log.unlink(missing_ok=True)
+    for log in (stage.log, Path(stage.places.main.log)):
+        log.unlink(missing_ok=True)
     return timed(stage, BACKFILL)
 
 
@@ -49,7 +56,7 @@ def main() -> None:
         fill(small, 250)
         fill(large, 1000)
         report("peak memory for 1 GB", peak_mb(large, BACKFILL), "MB", 150)
-        assert large.log.read_bytes().count(b"\n") == 2000
+        assert large.log.read_bytes().count(b"\n") == 1000
         timers = [partial(afresh, small), partial(afresh, large)]
         if CCUSAGE.exists() and (node := shutil.which("node")):
             large.environment["PATH"] += os.pathsep + str(Path(node).parent)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
 from .measure import FLOOR, HOOK, Timer, medians, peak_mb, report, scratch, timed
-from .samples import opened, subagent, write_log
+from .samples import opened, subagent, turn, write_log
 
 ROUNDS = 60
 
@@ -46,6 +47,24 @@ def one_event() -> None:
     report("the same with 300,000 lines in the log / a new log", hooks[2] / hooks[0], "×", 1.1)
     report("Stop with no subagents / floor", hooks[3] / floor, "×", 1.1)
     report("Stop with 500 subagents, all logged / floor", hooks[4] / floor, "×", 1.25)
+
+
+def long_conversation() -> None:
+    with scratch() as stage:
+        session = opened(stage, "long")
+        main = session.main()
+        for _ in range(400):
+            turn(main)
+
+        def one_more_turn() -> float:
+            turn(main)
+            return timed(stage, HOOK, session.event("Stop"))
+
+        unread = timed(stage, HOOK, session.event("SessionEnd"))
+        floor, stop = medians(partial(timed, stage, FLOOR), one_more_turn, rounds=ROUNDS)
+        assert Path(stage.places.main.log).read_bytes().count(b"\n") == 400 + ROUNDS + 1
+    report("Stop after one more turn of a 20 MB conversation / floor", stop / floor, "×", 1.25)
+    report("SessionEnd with all of it unread", unread, "s", 1.5)
 
 
 def checks() -> None:
@@ -96,6 +115,7 @@ def bursts() -> None:
 
 def main() -> None:
     one_event()
+    long_conversation()
     checks()
     large_transcripts()
     bursts()

@@ -6,10 +6,11 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from submetrics_client.log.places import main_log_of
 from submetrics_made_up.stage import Stage
 
 from .measure import SUBMETRICS, Timer, medians, old_release, peak_mb, report, scratch, timed
-from .samples import lines, write_log
+from .samples import lines, write_log, write_logs
 
 BY_SKILL = "group_by(.skill) | map({skill: .[0].skill, total: map(.total_tokens // 0) | add})"
 NEW_LINES = (next(lines(1, seed, days=0)) for seed in range(100, 1000))
@@ -48,7 +49,22 @@ def every_call_as_json() -> None:
         )
 
 
+def with_main_lines() -> None:
+    with scratch() as stage:
+        one, tenth, million = (stage.home / name for name in ("one", "tenth", "million"))
+        for log, count in ((one, 2), (tenth, 100_000), (million, 1_000_000)):
+            write_logs(log, count)
+        jq = partial(timed, stage, ["jq", "-s", BY_SKILL, str(tenth), main_log_of(str(tenth))])
+        theirs, many, most = medians(jq, *(after_a_new_line(stage, log) for log in (tenth, million)), rounds=5)
+        report("half of them main lines: jq / summary of 100,000", theirs / many, "×", at_least=12)
+        report("half of them main lines: 1,000,000 / 100,000", most / many, "×", 4)
+        timers = (partial(timed, stage, each) for each in (summary(one), summary(million, "--since", "today")))
+        small, today = medians(*timers, rounds=15)
+        report("half of them main lines: --since today / a log of two lines", today / small, "×", 1.5)
+
+
 def main() -> None:
+    with_main_lines()
     every_call_as_json()
     with scratch() as stage:
         one, tenth, million, team = (stage.home / name for name in ("one", "tenth", "million", "team"))

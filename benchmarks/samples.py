@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from submetrics_client import clock
+from submetrics_client.claude.record import counted_fields
+from submetrics_client.log.fields import TOKEN_KINDS
+from submetrics_client.log.places import main_log_of
 from submetrics_made_up.session import MadeUpAgent, MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
@@ -29,6 +32,16 @@ def subagent(session: MadeUpSession, agent_id: str, requests: int = 50, size: in
     agent.work([usage(read=10_000 + step) for step in range(requests - 1)], result=result)
     agent.finish(usage())
     return agent
+
+
+def turn(main: MadeUpAgent, size: int = 50_000) -> None:
+    """One prompt and five requests, in about `size` bytes."""
+    main.ask(f"prompt-{main.now}")
+    main.work(
+        [usage(read=10_000 + step) for step in range(4)],
+        result=SOURCE * max(0, (size // 4 - 1600) // (len(SOURCE) + 4)),
+    )
+    main.finish(usage())
 
 
 def lines(count: int, seed: int = 0, days: int = 90) -> Iterator[dict[str, Any]]:
@@ -76,3 +89,18 @@ def write_log(path: Path, count: int, seed: int = 0) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(line, separators=(",", ":")) + "\n" for line in lines(count, seed))
+
+
+def write_logs(path: Path, count: int) -> None:
+    """Half of the lines in the log, and half in its main log, where each session also has its total."""
+    write_log(path, count // 2)
+    with open(main_log_of(str(path)), "w", encoding="utf-8") as file:
+        for number, line in enumerate(lines(count // 2), 1):
+            fields: dict[str, Any] = {"kind": "main", "agent_id": f"main-{number:016x}"}
+            if number % 20 == 0:
+                totals = [
+                    {**line["usage"][0], **dict.fromkeys(TOKEN_KINDS, 20_000_000), "model": model} for model in MODELS
+                ]
+                facts = {"session_total": {"since": clock.stamp(0), "usage": totals}, **counted_fields([], None, None)}
+                fields = {"kind": "side", "agent_id": "total-0", **facts}
+            file.write(json.dumps(line | fields, separators=(",", ":")) + "\n")

@@ -1,4 +1,4 @@
-"""2,000 calls, each event sent twice, 32 hooks at a time, through a seeded series of faults."""
+"""2,000 calls and 400 turns, each event sent twice, 32 hooks at a time, through a seeded series of faults."""
 
 import json
 import random
@@ -12,13 +12,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from submetrics_client import files
 from submetrics_client.log import logfile, spool
+from submetrics_client.log.places import Places
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
 from .measure import HOOK, report, scratch
 
-CALLS, SESSIONS, FAULTS, SEED = 2000, 20, 130, 1
+CALLS, TURNS, SESSIONS, FAULTS, SEED = 2000, 400, 20, 130, 1
 
 
 class Soak:
@@ -61,41 +63,45 @@ class Soak:
             hook.kill()
 
     def fault_tear_a_line(self) -> None:
-        with self.locked() as log:
+        with self.locked(self.either_log()) as log:
             logfile.append(log, b'{"ts":"2026-')
 
     def fault_hold_lock(self) -> None:
-        with self.locked():
+        with self.locked(self.either_log()):
             time.sleep(self.draw.uniform(0, 2.5))
 
     def fault_fill_disk(self) -> None:
-        self.room = self.draw.choice([0, self.stage.log.stat().st_size + 300 if self.stage.log.exists() else 300])
+        self.room = self.draw.choice([0, files.stat(self.either_log().log).size + 300])
         time.sleep(0.3)
         self.room = resource.RLIM_INFINITY
 
     def fault_move_log(self) -> None:
-        with self.locked() as log:
-            logfile.mend_end(log, self.stage.places)
-            self.retired.append(self.stage.log.rename(self.stage.home / f"old-{len(self.retired)}"))
+        with self.locked(places := self.either_log()) as log:
+            logfile.mend_end(log, places)
+            self.retired.append(Path(places.log).rename(self.stage.home / f"old-{len(self.retired)}"))
 
     def fault_empty_log(self) -> None:
-        with self.locked():
-            self.stage.log.write_bytes(b"")
+        with self.locked(places := self.either_log()):
+            Path(places.log).write_bytes(b"")
 
     def fault_damage_checkpoints(self) -> None:
-        for path in Path(self.stage.places.sessions).glob("*/checkpoint"):
+        for path in Path(self.stage.places.sessions).glob("*/*checkpoint"):
             path.write_bytes(path.read_bytes().replace(b"1", b"2"))
 
     def fault_delete_checkpoints(self) -> None:
         shutil.rmtree(self.stage.places.sessions, ignore_errors=True)
 
-    def locked(self) -> Any:
-        return logfile.Locked(self.stage.places, time.monotonic() + 60)
+    def either_log(self) -> Places:
+        return self.draw.choice([self.stage.places, self.stage.places.main])
+
+    def locked(self, places: Places) -> logfile.Locked:
+        return logfile.Locked(places, time.monotonic() + 60)
 
 
 def totals(log: Path) -> Counter[str]:
     """Summed by jq, which also shows that jq reads the log."""
-    query = "group_by(.agent_id) | map({key: .[0].agent_id, value: (map(.total_tokens) | add)}) | from_entries"
+    query = 'map(.name = if .kind == "main" then .prompt_id else .agent_id end) | group_by(.name) '
+    query += "| map({key: .[0].name, value: (map(.total_tokens) | add)}) | from_entries"
     return Counter(json.loads(subprocess.run(["jq", "-s", query, log], capture_output=True, check=True).stdout))
 
 
@@ -108,11 +114,17 @@ def main() -> None:
             soak.draw.choice(sessions).start(name, "[x] y").finish(usage(n, 0, 0, 0)) for name, n in billed.items()
         ]
         soak.draw.shuffle(events)
+        turns = Counter({f"p{number}": number + 1 for number in range(TURNS)})
+        mains = [session.main() for session in sessions]
         faults = soak.draw.choices([name for name in dir(soak) if name.startswith("fault_")], k=FAULTS)
         try:
             with ThreadPoolExecutor(32) as pool:
                 for number, fault in enumerate(faults):
                     fired = [pool.submit(soak.fire, event) for event in events[number::FAULTS]]
+                    for prompt in list(turns)[number::FAULTS]:
+                        (main := soak.draw.choice(mains)).ask(prompt)
+                        main.finish(usage(turns[prompt], 0, 0, 0))
+                        fired += [pool.submit(soak.fire, main.session.event("Stop")) for _ in range(2)]
                     time.sleep(soak.draw.uniform(0, 0.3))
                     getattr(soak, fault)()
                     for each in fired:
@@ -121,11 +133,15 @@ def main() -> None:
                 soak.fire(session.event("Stop"))
         finally:
             soak.fault_kill_daemon()
-        logged = totals(stage.log)
+        logs, billed = (stage.log, Path(stage.places.main.log)), billed + turns
+        logged = totals(logs[0]) + totals(logs[1])
         report("faults", len(faults), "")
-        report("calls lost", len(billed - logged) + len(spool.waiting(stage.places)), "", 0)
+        report("calls and turns lost", len(billed - logged) + len(spool.waiting(stage.places)), "", 0)
         report(
-            "calls doubled within a log", sum(len(totals(log) - billed) for log in (stage.log, *soak.retired)), "", 0
+            "calls and turns doubled within a log",
+            sum(len(totals(log) - billed) for log in (*logs, *soak.retired)),
+            "",
+            0,
         )
         report("hooks that spoke or failed", soak.noisy, "", 0)
         report("the slowest hook", soak.slowest, "s", 5)

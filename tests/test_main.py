@@ -210,6 +210,17 @@ def test_a_subagent_that_runs_through_clear_is_taken_off_both_totals(rig, sessio
     }
 
 
+def test_work_that_goes_on_in_the_background_is_not_taken_off_the_total(rig, session):
+    turn(session.main(), "p1")
+    agent = session.start("a", "long")
+    agent.work([usage()])
+    agent.hear("[Request interrupted by user]")
+    session.write_total(START, {OPUS: [usage()], SONNET: [usage(), TITLE]})
+    rig.fire(session.event("SessionEnd"))
+    rig.fire(agent.finish(usage(), seconds=10, sessionId="background"))
+    assert by_kind(rig) == {"main": REQUEST, "subagent": 2 * REQUEST, "side": 110}
+
+
 @pytest.mark.parametrize("has_parent", [True, False])
 def test_a_fork_does_not_count_the_total_that_it_inherited(rig, session, has_parent):
     main = session.main()

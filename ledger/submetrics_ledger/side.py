@@ -33,13 +33,16 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
         total = msgspec.convert(total_line.session_total, SessionTotal)
     except msgspec.ValidationError:
         return Remainder(None)
-    covered = list(_covered(total_line, total, [parts for parts in calls if not is_total(parts[-1])]))
+    others = [parts for parts in calls if not is_total(parts[-1])]
+    covered = list(_covered(total_line, total, others))
     ours = [used for parts in covered for part in parts for used in part.usage or ()]
     is_explained = sum(map(Usage.tokens, ours)) == sum(part.total_tokens or 0 for parts in covered for part in parts)
+    has_shell_lines = any(not parts[-1].agent_id for parts in others)
     if (
         not total.is_own
         or not is_explained
-        or any(not parts[-1].agent_id or parts[-1].accuracy == "unknown" for parts in covered)
+        or has_shell_lines
+        or any(parts[-1].accuracy == "unknown" for parts in covered)
     ):
         return Remainder(None)
 

@@ -1,6 +1,9 @@
+import os
 from typing import BinaryIO
 
 import click
+
+from submetrics_client.log.places import main_log_of
 
 
 @click.command()
@@ -9,8 +12,11 @@ def demo(save: BinaryIO | None) -> None:
     """Play a made-up week through the real hook and daemon, and show the reports."""
     from ..demo.show import show
 
-    log = show()
+    log, main_log = show()
     if save:
         save.write(log)
+        if os.path.isfile(save.name):
+            with open(main_log_of(save.name), "xb") as file:
+                file.write(main_log)
     else:
         click.echo("\nFor the page: submetrics demo --save demo.jsonl && submetrics html -f demo.jsonl")

@@ -15,8 +15,8 @@ REPORTS = ("summary", "skill review -n 3", "session last")
 LOOKS = ("TERM", "COLORTERM", "COLUMNS", "NO_COLOR", "TZ", "LANG")
 
 
-def show() -> bytes:
-    """Return the log that the week gave."""
+def show() -> tuple[bytes, bytes]:
+    """Return the log and the main log that the week gave."""
     terminal = console()
     with tempfile.TemporaryDirectory(prefix="submetrics-") as home:
         stage = Stage(Path(home))
@@ -28,4 +28,4 @@ def show() -> bytes:
         for report in REPORTS:
             terminal.print(f"\n$ submetrics {report}\n", style="bold green")
             subprocess.run([sys.executable, "-P", "-m", "submetrics_cli", *report.split()], env=environment, check=True)
-        return stage.log.read_bytes()
+        return stage.log.read_bytes(), Path(stage.places.main.log).read_bytes()

@@ -51,7 +51,8 @@ def sweep(
         elif agent_id not in running:
             found = _records(session, agent_id, waiting[agent_id], over_before, memory)
             if found is not None:
-                unfinished.discard(agent_id)
+                if not found or found[-1]["status"] != "interrupted":  # "Move to background" resumes those elsewhere
+                    unfinished.discard(agent_id)
                 records += found
                 if not any((each["session"], each["agent_id"]) == (session.id, agent_id) for each in found):
                     memory.elsewhere[agent_id] = size
