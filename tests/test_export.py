@@ -90,7 +90,7 @@ def test_the_documented_duckdb_query_agrees_with_the_summary(rig, log, monkeypat
     import duckdb
 
     team = rig.home / "team"
-    rig.write(line("a", status="interrupted"), line("z", skill=None), log=team / "ci/1.jsonl")
+    rig.write(line("a", status="interrupted"), line("z", skill=None), line("m", kind="main"), log=team / "ci/1.jsonl")
     (team / "laptop.jsonl").write_bytes(log.read_bytes())
     exported(rig, "--redact", to="team/shared.jsonl")
     query = (ROOT / "docs/teams.md").read_text().partition("```sql\n")[2].partition("```")[0]

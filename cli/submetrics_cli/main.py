@@ -52,6 +52,6 @@ class Commands(click.Group):
 @file_option
 @click.pass_context
 def main(context: click.Context) -> None:
-    """See what Claude Code's subagents spend. With no command, show the summary by skill."""
+    """See what Claude Code spends. With no command, show the summary by skill."""
     if context.invoked_subcommand is None:
         summary.invoke(summary.make_context("summary", [], context))

@@ -18,6 +18,8 @@ def test_a_job_leaves_a_redacted_log_of_all_that_it_spent(claude, rig):
     with claude.running(["-ec", recipe], scenario.script, job) as process:
         process.communicate(timeout=120)
     assert process.returncode == 0
+    whole = rig.json("--scope", "all", "-f", claude.project / "metrics-7.jsonl")["total"]
+    assert whole["total_tokens"] == billed(claude.bills)["total_tokens"]
     [call] = rig.json("log", "-f", claude.project / "metrics-7.jsonl")["rows"]
     spent = billed([bill for bill in claude.bills if bill.agent_id])["total_tokens"]
     assert picked(call, "skill", "description", "project", "total_tokens") == ("x", None, "my project", spent)

@@ -35,7 +35,7 @@ def findings(places: Places, backlog: Backlog) -> Iterator[Finding]:
         fix = (
             "`submetrics backfill -f NEW` builds a corrected log from the transcripts that are left. "
             "To keep older calls, run `submetrics export --until DAY >> NEW` with the day before NEW begins. "
-            f"Then move NEW to {shlex.quote(places.log)}."
+            f"Then move NEW to {shlex.quote(places.log)}, and delete the NEW.main.jsonl beside it."
         )
         yield Finding(
             "doubles", "warning", f"the log holds {counted(len(doubles), 'call')} more than once: {named}", fix
