@@ -167,7 +167,7 @@ UPHEAVALS = {
     "saved on Windows": lambda rig: rig.log.write_bytes(b"\xef\xbb\xbf" + rig.log.read_bytes().replace(b"\n", b"\r\n")),
     "state deleted": lambda rig: shutil.rmtree(rig.places.sessions),
     "checkpoint cut": lambda rig: overwrite_checkpoint(rig, lambda data: data[:40]),
-    "checkpoint altered": lambda rig: overwrite_checkpoint(rig, lambda data: data.replace(b'"a"', b'"z"')),
+    "checkpoint altered": lambda rig: overwrite_checkpoint(rig, lambda data: data.replace(b"a", b"z")),
 }
 
 

@@ -155,6 +155,36 @@ def test_copied_requests_count_once(rig, session, how, way, original):
     assert summed(rig.main_lines()) == 3 * REQUEST
 
 
+@pytest.mark.parametrize("how", ["branch", "fork"])
+def test_of_two_copies_of_an_expired_session_one_counts_it(rig, session, how):
+    turn(main := session.main(), "p1")
+    copies = [copy_of(rig, main, how, name) for name in ("one", "other")]
+    session.path.unlink()
+    for copy in copies:
+        rig.fire(copy.event("Stop"))
+    assert summed(rig.main_lines()) == 3 * REQUEST
+
+
+def test_a_fork_inherits_no_total_that_its_parent_wrote_later(rig, session):
+    turn(main := session.main(), "p1")
+    session.write_total(START, {OPUS: [usage()]})
+    turn(main, "p2")
+    copy_of(rig, main, "fork").write_total(START, {OPUS: [usage(), usage(), TITLE]})
+    session.write_total(START, {OPUS: [usage(), usage()]})
+    rig.run("backfill")
+    assert by_session(rig) == {"s main": 2 * REQUEST, "a-copy main": REQUEST, "a-copy side": 110}
+
+
+def test_a_note_says_when_side_holds_subagents_whose_log_is_gone(rig, session):
+    turn(session.main(), "p1")
+    session.start("a", "x").finish(usage())
+    session.write_total(START, {OPUS: [usage(), TITLE], SONNET: [usage()]})
+    rig.run("backfill")
+    assert "Side also holds" not in rig.run().stdout
+    rig.log.unlink()
+    assert "Side also holds the subagents of 1 session" in rig.run().stdout
+
+
 def test_side_is_what_is_left_of_the_total_and_a_late_line_lowers_it(rig, session):
     turn(session.main(), "p1")
     session.write_total(START, {f"{OPUS}[1m]": [usage(), TITLE], SONNET: [usage()]})

@@ -84,6 +84,11 @@ def test_a_change_that_the_context_explains_gets_no_verdict(rig, main, context, 
     assert picked(rows(rig)[1], "median_context_tokens", "verdict") == (context, verdict)
 
 
+def test_runs_that_broke_off_do_not_turn_the_change_against_the_verdict(rig):
+    write(rig, runs("old", 1, 1), runs("new", 2, 2), runs("new", 3, 0.1, count=7, status="interrupted"))
+    assert picked(rows(rig)[1], "change", "verdict") == (pytest.approx(0.96, abs=0.01), "dearer")
+
+
 def test_it_says_how_many_more_runs_are_needed(rig):
     write(rig, runs("old", 1, 1, count=4), runs("new", 2, 1, count=2))
     assert rows(rig)[1]["runs_needed"] == 4

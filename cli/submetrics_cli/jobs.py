@@ -1,6 +1,7 @@
 """Reading the transcripts of many sessions, with a process for each core."""
 
 import functools
+import gc
 import os
 import signal
 import threading
@@ -84,6 +85,7 @@ def _end_with_parent() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # what it inherits need not be searched for cycles
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -93,6 +95,7 @@ _project = functools.lru_cache(maxsize=1)(Project)  # its sessions come in a row
 def _run(job: Job) -> Result:
     session, result = Session(job.session, job.path), Result()
     session.parse, session.faults, session.recall_version = parse, result.faults, recall_version
+    session.is_settled = True
     session.project = _project(os.path.dirname(job.path))
     for agent_id, path in job.transcripts.items():
         try:
@@ -112,10 +115,10 @@ def _run(job: Job) -> Result:
 
 def _read_main(session: Session, job: Job, logged: dict[str, int], result: Result) -> None:
     conversation, is_over = session.conversation(), files.stat(job.path).changed < job.over_before
-    session.is_settled, stretches = True, conversation.stretches
+    stretches = conversation.stretches
     for index, stretch in enumerate([] if session.is_pane else stretches.all):
         if stretch["position"] > logged.get(stretch["id"], -1) and (is_over or not is_open(session, stretch)):
-            rank = index < stretches.copied, stretches.born, stretches.all[-1]["latest"] or ""
+            rank = index < stretches.copied, *stretches.age
             result.stretches.append(Stretch(rank, stretch_record(session, stretch, is_over=is_over, is_late=True)))
     for total in conversation.latest_totals():
         if total["position"] > logged.get(total_id(total), -1):

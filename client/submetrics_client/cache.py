@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import zlib
 
 from . import files, values
@@ -10,16 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .values import Json
 
-FORMAT = b"3"  # raise it when what a cache holds changes its shape
+FORMAT = b"4"  # raise it when what a cache holds changes its shape
 
 
 def load(path: str) -> Json:
     seal, _, body = files.read(path).partition(b"\n")
-    return values.parse(body) if seal == _seal(body) else {}
+    return values.mapping(marshal.loads(body)) if seal == _seal(body) else {}
 
 
 def save(path: str, state: Json) -> None:
-    body = values.encode(state)
+    body = marshal.dumps(state, 4)  # several times quicker than JSON, and every Python 3 reads this version
     try:
         files.replace(path, _seal(body) + b"\n" + body)
     except OSError:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from submetrics_client.log.fields import COUNTED
@@ -17,13 +17,17 @@ class Run(NamedTuple):
     members: list[Call]
     version: str | None
     setup: dict[str, str]  # hashes, as far as they are known: of the skill's files under "", and of each agent's file
-    started: float
-    seconds: float
     is_complete: bool  # its main conversation was logged, if only to show that it did nothing for this run
 
     def of_kind(self, kind: str | None) -> list[Call]:
         """None for all."""
         return [member for member in self.members if kind in (None, member.kind)]
+
+    def started(self, kind: str | None) -> float:
+        return min(member.started for member in self.of_kind(kind) or self.members)
+
+    def seconds(self, kind: str | None) -> float:
+        return _covered(sorted(span for member in self.of_kind(kind) for span in member.spans))
 
     def cost(self, kind: str | None) -> float | None:
         """None if it is partly missing, which would look cheaper than it was."""
@@ -59,7 +63,7 @@ class Run(NamedTuple):
 
 
 def runs_of(
-    members: Iterable[Call], main_logged_from: Mapping[str | None, float], *, per_session: bool = False
+    members: Iterable[Call], main_logged_from: Callable[[str | None], float], *, per_session: bool = False
 ) -> list[Run]:
     """Oldest first. Work with no prompt id makes one run for each session.
 
@@ -71,13 +75,12 @@ def runs_of(
     runs = []
     for (session, _), group in groups.items():
         versions = {member.skill_version for member in group} - {None}
-        spans = sorted(span for member in group for span in member.spans)
-        has_main = (
-            any(member.kind == "main" for member in group) or main_logged_from.get(session, math.inf) <= spans[0].end
+        has_main = any(member.kind == "main" for member in group) or main_logged_from(session) <= min(
+            member.ended for member in group
         )
         version = versions.pop() if len(versions) == 1 else None
-        runs.append(Run(group, version, _setup(group), spans[0].start, _covered(spans), has_main))
-    return sorted(runs, key=lambda run: run.started)
+        runs.append(Run(group, version, _setup(group), has_main))
+    return sorted(runs, key=lambda run: run.started(None))
 
 
 def _setup(members: list[Call]) -> dict[str, str]:

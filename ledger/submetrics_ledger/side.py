@@ -13,11 +13,14 @@ from submetrics_client.log.usage import UsageSum, entries_in, tokens
 from .lines import Line, Usage
 from .rates import plain_name
 
+WITH_SUBAGENTS = "side requests, and subagents that are not in the log"
+
 
 class SessionTotal(msgspec.Struct):
     since: Annotated[datetime, msgspec.Meta(tz=True)]
     usage: list[Usage]
     calls: dict[str, list[Usage]] = {}  # those that it covers only in part, with that part
+    subagents: int = 0  # how many transcripts the session had
     is_own: bool = True  # else it holds an unknown amount that a fork inherited
 
 
@@ -62,9 +65,13 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
         {**entry, "cache_write_1h_tokens": min(entry["cache_write_1h_tokens"], entry["cache_write_tokens"])}
         for entry in left.entries()
     ]
+    is_missing_calls = total.subagents and not any(parts[-1].kind != "main" for parts in others)
+    description = WITH_SUBAGENTS if is_missing_calls else None
     model = max(usage, key=tokens)["model"] if usage else None
     fields = {**msgspec.to_builtins(total_line), **counted_fields(usage, model, None), "requests": None}
-    return Remainder(msgspec.convert({**fields, "part": 1, "session_total": None}, Line), *figures)
+    return Remainder(
+        msgspec.convert({**fields, "part": 1, "session_total": None, "description": description}, Line), *figures
+    )
 
 
 def is_total(line: Line) -> bool:

@@ -51,13 +51,19 @@ class Version:
             return [run for run in self.runs if run.is_complete]
         return [run for run in self.runs if run.of_kind(kind)]
 
+    def typical_runs(self, kind: str | None) -> list[Run]:
+        """Those behind its median. Where there are enough for a verdict, they are the ones behind that."""
+        runs = self.runs_for(kind)
+        sound = [run for run in runs if run.is_sound(kind)]
+        return sound if len(sound) >= MIN_RUNS else runs
+
     def median_cost(self, kind: str | None) -> float | None:
-        return median(run.cost(kind) for run in self.runs_for(kind))
+        return median(run.cost(kind) for run in self.typical_runs(kind))
 
     def halves(self) -> tuple[float | None, float | None]:
         """Of the median run, main and subagents. Unlike two medians of their own, they add up to it."""
         ranked = sorted(
-            (run for run in self.runs_for(None) if run.cost(None) is not None), key=lambda run: run.cost(None) or 0
+            (run for run in self.typical_runs(None) if run.cost(None) is not None), key=lambda run: run.cost(None) or 0
         )
         middle = ranked[(len(ranked) - 1) // 2 : len(ranked) // 2 + 1]
         main, subagents = (median(run.cost(kind) for run in middle) for kind in ("main", "subagent"))

@@ -33,13 +33,15 @@ def notes_on(query: Query, total: Sums) -> list[str]:
         )
     if tokens := without_model:
         notes.append(f"{UNPRICED} Leaves out {counted(tokens, 'unpriced token')} logged without their kind or model.")
-    return [*notes, *_missing(query), LIST_PRICES + LEFT_OUT[query.scope]]
+    return [*notes, *_missing(query, total), LIST_PRICES + LEFT_OUT[query.scope]]
 
 
-def _missing(query: Query) -> Iterator[str]:
+def _missing(query: Query, total: Sums) -> Iterator[str]:
     if query.scope != "subagents" and (count := query.sessions_without_main()):
         sessions = counted(count, "session")
         yield f"The main conversation of {sessions} is not logged. `submetrics backfill` adds the last 30 days."
+    if "side" in total.kinds and (count := query.sides_with_subagents()):
+        yield f"Side also holds the subagents of {counted(count, 'session')}, as their lines are not in this log."
     if query.scope == "all" and query.filters.skill is None and (count := query.sessions_without_side()):
         sessions = counted(count, "session")
         yield f"Side requests are missing for {sessions}, for which Claude Code has written no total that we can use."

@@ -26,6 +26,7 @@ COLUMNS = (
 KIND_OF_SCOPE = {"all": None, "subagents": "subagent", "main": "main"}
 SCOPE_OF_KIND = {kind: scope for scope, kind in KIND_OF_SCOPE.items()}
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
+ON_SUBAGENTS = "†"
 TABLE_CALLS = 10
 
 
@@ -35,8 +36,7 @@ def report(selection: Selection, limit: int | None, form: str, *, judged: str, p
     members = sorted(selection.chosen.in_scope(judged).calls(), key=lambda call: -call.ended)
     calls = [call for call in members if kind in (None, call.kind)]
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
-    main_logged_from = selection.logged.main_logged_from({call.session for call in members})
-    runs = runs_of(members, main_logged_from, per_session=per_session)
+    runs = runs_of(members, selection.logged.main_logged_from, per_session=per_session)
     versions = versions_of(runs, KIND_OF_SCOPE[judged], selection.logged.table.prices)
     costs = [cost for run in runs if run.of_kind(kind) and (cost := run.cost(kind)) is not None]
 
@@ -87,13 +87,14 @@ def _tables_of(versions: list[Version], kind: str | None) -> Iterator[Table]:
         )
         costs = (cells.typical(amount, sums) for amount in (each.median_cost(kind), *halves))
         change = f"{compared.change:+.0%}" if compared and compared.change is not None else ""
+        change += ON_SUBAGENTS * bool(compared and compared.kind != kind)
         interval = "{:+.0%} to {:+.0%}".format(*compared.interval) if compared and compared.interval else ""
         verdict = Text(compared.verdict, VERDICT_STYLES.get(compared.verdict, "dim")) if compared else ""
         verdicts.add_row(label, f"{len(each.runs):,}", *costs, change, interval, verdict)
         context = cells.NONE if each.context_tokens is None else cells.tokens(round(each.context_tokens))
-        time = cells.duration(median(run.seconds or None for run in each.runs))
+        time = cells.duration(median(run.seconds(kind) or None for run in each.runs))
         models = cells.name(", ".join(each.models), cells.NONE)
-        facts.add_row(label, cells.moment(each.runs[0].started), time, context, f"{sums.failures:,}", models)
+        facts.add_row(label, cells.moment(each.runs[0].started(kind)), time, context, f"{sums.failures:,}", models)
     yield from (verdicts, facts)
 
 
@@ -103,11 +104,16 @@ def _remarks(versions: list[Version], kind: str | None, unpriced_runs: int) -> I
     if any(each.is_in_use for each in versions):
         yield "◀ marks the version of the latest run."
     if kind is None and any(each.kind for each in comparisons):
-        yield "A version has no main lines, so both are compared on subagents alone. `submetrics backfill` adds them."
+        yield f"{ON_SUBAGENTS} One of the two has no main lines, so they are compared on subagents alone."
+        yield "`submetrics backfill` adds those of the last 30 days."
+    if kind is None and all(
+        member.attributed_by in ("tag", "parent") for each in versions for run in each.runs for member in run.members
+    ):
+        yield "This skill is known by its tag alone, so the turn that starts its subagents is not in its runs."
     for each in [each for each in comparisons if each.verdict == "too few runs"][-1:]:
         needs = ((each.runs_needed, "of the later version"), (each.earlier_runs_needed, "of the earlier one"))
         more = " and ".join(f"{count} more {which}" for count, which in needs if count)
-        yield f"A verdict needs {MIN_RUNS} runs of each version: {more}."
+        yield f"A verdict needs {MIN_RUNS} runs{' with subagents' * (each.kind == 'subagent')} of each version: {more}."
     if "other context" in verdicts:
         yield "Runs that start later in a conversation cost more, and here that alone could explain the change."
     if "other projects" in verdicts:
@@ -127,11 +133,11 @@ def _remarks(versions: list[Version], kind: str | None, unpriced_runs: int) -> I
 
 def _version_row(version: Version, kind: str | None) -> Row:
     sums, compared, (main, subagents) = _sums(version.runs, kind), version.comparison, version.halves()
-    seconds = median(run.seconds or None for run in version.runs)
+    seconds = median(run.seconds(kind) or None for run in version.runs)
     low, high = (compared and compared.interval) or (None, None)
     return {
         "version": version.version,
-        "first_run": stamp(version.runs[0].started),
+        "first_run": stamp(version.runs[0].started(kind)),
         "runs": len(version.runs),
         **{name: getattr(sums, name) for name in OF_SUMS},
         "median_cost_usd": version.median_cost(kind),
@@ -155,6 +161,6 @@ def _version_row(version: Version, kind: str | None) -> Row:
 def _run_row(run: Run, kind: str | None) -> Row:
     first, sums = run.members[0], _sums([run], kind)
     names = {"session": first.session, "prompt_id": first.prompt_id, "version": run.version}
-    times = {"started": stamp(run.started), "duration_ms": round(run.seconds * 1000)}
+    times = {"started": stamp(run.started(kind)), "duration_ms": round(run.seconds(kind) * 1000)}
     whole = {"whole_cost_usd": run.cost(None), "context_tokens": run.context_tokens}
     return {**names, **times, **{name: getattr(sums, name) for name in OF_SUMS}, **whole}

@@ -6,9 +6,8 @@ The record states the total. What is left of it after our other lines is worked 
 from __future__ import annotations
 
 from .. import clock, files, values
-from ..log.usage import UsageSum
+from ..log.usage import UsageSum, tokens
 from .record import counted_fields, line_with
-from .repository import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ def total_record(session: Session, total: Json, running: Container[str] = ()) ->
         "since": clock.stamp(since),
         "usage": _as_logged(session, usage.entries()),
         "calls": _calls_apart(session, since, running),
+        "subagents": sum(_is_ours(session, session.opening_row(path)) for path in session.transcripts().values()),
         "is_own": inherited is not None,
     }
     cwd = values.text(session.opening_row(session.path).get("cwd")) or session.cwd
@@ -41,7 +41,7 @@ def total_record(session: Session, total: Json, running: Container[str] = ()) ->
         ts=clock.stamp(max(since, clock.seconds(total["closed"]) or 0)),
         session=total["session"] or session.id,
         cwd=cwd,
-        project=cwd and values.text(project_of(cwd)),
+        project=session.repository_of(cwd),
         agent_id=total_id(total),
         accuracy="exact",
         transcript_bytes=total["position"],
@@ -78,7 +78,15 @@ def _inherited(session: Session, total: Json) -> list[Json] | None:
             ]
     if not candidates:
         return None if stretches.has_sure_copies or compacted else []
-    return list(max(candidates, key=lambda theirs: theirs["closed"] or "")["usage"])
+    # A total has no time. One that leaves no room for the fork's own work was written after the fork.
+    own = (each["sum"]["usage"] for each in stretches.all[stretches.copied :] if each["position"] < total["position"])
+    room = _tokens(total["usage"]) - sum(map(_tokens, own))
+    fitting = [theirs["usage"] for theirs in candidates if _tokens(theirs["usage"]) <= room]
+    return max(fitting, key=_tokens, default=None)
+
+
+def _tokens(usage: list[Json]) -> int:
+    return sum(map(tokens, usage))
 
 
 def _calls_apart(session: Session, since: float, running: Container[str]) -> dict[str, list[Json]]:
@@ -86,13 +94,17 @@ def _calls_apart(session: Session, since: float, running: Container[str]) -> dic
     calls = {}
     for agent_id, path in session.transcripts().items():
         opening = session.opening_row(path)
-        is_ours = opening.get("sessionId") == session.id and not opening.get("parentUuid")
+        is_ours = _is_ours(session, opening)
         is_whole = is_ours and agent_id not in running and (clock.seconds(opening.get("timestamp")) or since) >= since
         if opening and (path == session.path or not is_whole or len(session.project.transcripts_of(agent_id)) > 1):
             usage = _billed_here(session, session.agent(agent_id, path), since)
             if usage or is_ours:
                 calls[agent_id] = usage
     return calls
+
+
+def _is_ours(session: Session, opening: Json) -> bool:
+    return opening.get("sessionId") == session.id and not opening.get("parentUuid") and not opening.get("agentName")
 
 
 def _billed_here(session: Session, agent: Agent, since: float) -> list[Json]:

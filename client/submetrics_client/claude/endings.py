@@ -10,7 +10,6 @@ from .agent import FLUSH_WAIT_S, Agent
 from .messages import AGENT_TOOLS
 from .origin import Origin, origin_of
 from .record import record_of, records_at_pauses
-from .repository import project_of
 from .rows import Rows
 
 TYPE_CHECKING = False
@@ -71,6 +70,8 @@ def is_leftover(session: Session, agent: Agent) -> bool:
     """`/clear` copies the meta file of an earlier session's subagent, without its transcript."""
     if agent.size or not agent.meta:
         return False
+    if os.path.islink(agent.path):  # to a transcript that has expired
+        return True
     if os.path.exists(session.path or ""):
         conversation = session.conversation()
         return agent.tool_use_id not in conversation.dispatches and not conversation.launch_of(agent)
@@ -99,7 +100,7 @@ def _side_record(session: Session, agent: Agent) -> Json:
     """What Claude Code spent for itself, in a release that gave it a transcript."""
     origin = Origin()
     origin.cwd, origin.branch = agent.totals.cwd, values.text(agent.first_row.get("gitBranch"))
-    origin.project = origin.cwd and values.text(project_of(origin.cwd))
+    origin.project = session.repository_of(origin.cwd)
     record = record_of(session, agent, origin, "interrupted")  # so that the lack of an ending casts no doubt
     return {**record, "session": agent.home or session.id, "status": "completed", "kind": "side"}
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from .. import values
-from .repository import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Origin:
 def origin_of_stretch(session: Session, stretch: Json, *, is_late: bool) -> Origin:
     origin, conversation = Origin(), session.conversation()
     origin.is_late, origin.cwd, origin.branch, origin.pr = is_late, stretch["cwd"], stretch["branch"], stretch["pr"]
-    origin.project = origin.cwd and values.text(project_of(origin.cwd))
+    origin.project = session.repository_of(origin.cwd)
     origin.prompt_id, run_skill = _run(session, conversation, stretch["prompt"])
     # A turn that a subagent's notification starts belongs to that subagent's skill, which may be a tag.
     launch = conversation.launches.get(conversation.notifications.get(stretch["prompt"], ""), {})
@@ -78,7 +77,7 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
     cwd = agent.totals.cwd or (event.cwd if event else None) or dispatch.get("cwd") or session.cwd
     if cwd and (AGENT_WORKTREES in cwd or any(each.is_isolated for each in lineage)):
         cwd = (dispatch.get("cwd") or root.totals.cwd or cwd).partition(AGENT_WORKTREES)[0]
-    origin.cwd, origin.project = cwd, cwd and values.text(project_of(cwd))
+    origin.cwd, origin.project = cwd, session.repository_of(cwd)
 
     # A row carries the prompt that is current as it is written, so only the root's first is sure.
     prompt = launch.get("prompt") or root.totals.prompt_id or (event.prompt_id if event else None)

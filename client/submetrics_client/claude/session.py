@@ -61,7 +61,7 @@ class Session:
         self.deadline = NEVER  # for reading
         # Given a skill's folder, the text that was loaded from it and when, it finds a version that has been replaced.
         self.recall_version: Callable[[str, str, float], str | None] | None = None
-        self.is_settled = False  # its main transcript has been read, and need not be looked at again
+        self.is_settled = False  # one reading of its main transcript will do
         self.faults: dict[str, str] = {}  # by path, why a file could not be read
         self.project = Project(os.path.dirname(path or ""))
         self.joins: dict[str, Agent] = {}  # the calls that lie in several files, by each of those
@@ -69,6 +69,7 @@ class Session:
         self._compactions: dict[str, Compactions] = {}
         self._openings: dict[str, Agent] = {}
         self._opening_rows: dict[str | None, Json] = {}
+        self._repositories: dict[str, str | None] = {}
         self._others: dict[tuple[str, str | None], Session] = {}
 
     def note_fault(self, path: str | None, error: Exception) -> None:
@@ -80,6 +81,14 @@ class Session:
         """Whether it is a teammate in a tmux pane."""
         row = self.opening_row(self.path)
         return bool(values.text(row.get("teamName")) and values.text(row.get("agentName")))
+
+    def repository_of(self, cwd: str | None) -> str | None:
+        """A line's `project`."""
+        from .repository import project_of
+
+        if cwd and cwd not in self._repositories:
+            self._repositories[cwd] = values.text(project_of(cwd))
+        return self._repositories[cwd] if cwd else None
 
     def transcripts(self) -> dict[str, str]:
         """The transcript's path for each subagent that has one or has a meta file."""

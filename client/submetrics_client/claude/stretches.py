@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .steps import Message, Request
 
 CHARACTERS_A_TOKEN = 4
+TRUNKS = ("main", "master", "trunk", "develop")
 
 
 class Stretches:
@@ -28,7 +29,6 @@ class Stretches:
         self.all: list[Json] = []
         self.copied = 0  # so many of the first may be copies of another session's
         self.has_sure_copies = False  # else it may be an old release, which gives several prompts one id
-        self.born = 0.0  # when the first prompt that is not a copy came
         self.first_prompt: str | None = None
         self.marks_turns = False  # its prompts have `turnPromptId`, which a fork does not rewrite
         self.next_began: float | None = None  # a message has ended the latest stretch
@@ -37,6 +37,12 @@ class Stretches:
         self.pr: Json = {}
         self._sum: RequestSum | None = None  # of the latest
         self._earlier: set[str] = set()
+
+    @property
+    def age(self) -> tuple[float, str]:
+        """Of two sessions that hold the same stretch, the lower made it or copied it first."""
+        own = self.all[self.copied :]
+        return (own[0]["started"] or 0) if own else float("inf"), (self.all and self.all[-1]["latest"]) or ""
 
     def pause(self) -> Json:
         if self._sum:
@@ -57,12 +63,12 @@ class Stretches:
         prompt = values.text(row.get("promptId"))
         if latest and prompt != latest["prompt"] and not latest["is_answered"] and not row.get("isCompactSummary"):
             self.end_latest("interrupted")  # Claude Code was killed in mid-turn
-        self.next_began = when = clock.seconds(row.get("timestamp")) or 0.0
+        self.next_began = clock.seconds(row.get("timestamp")) or 0.0
         if not self.all:
-            self.first_prompt, self.born = prompt, when
+            self.first_prompt = prompt
         elif prompt == self.first_prompt and ("turnPromptId" in row or not self.marks_turns) and not row.get("isMeta"):
             # A new prompt with the id of the first: a fork's own first prompt lends its id to all that it copied.
-            self.copied, self.born = len(self.all), when
+            self.copied = len(self.all)
             self.has_sure_copies |= bool(prompt and latest["status"] and (row.get("origin") or "turnPromptId" in row))
         self.marks_turns |= "turnPromptId" in row
 
@@ -102,12 +108,13 @@ class Stretches:
     def _begin(self, request: Request, prompt: str | None) -> None:
         row, before = request.row, self.all[-1] if self.all else {}
         if self._sum:
-            before["sum"] = self._sum.saved()
+            before["sum"] = {**self._sum.saved(), "requests": {}}  # none of them can be revised any more
             self._earlier.update(self._sum.requests)
         branch = values.text(row.get("gitBranch"))
         if self.pr.get("name") and prompt != before.get("prompt"):
-            # A row's branch is stale until the next prompt, so that prompt's branch is the pull request's.
-            self.pr["name"] = self.pr["name"] if self.pr.setdefault("branch", branch) == branch else None
+            # A row's branch is stale until the next prompt, whose branch is the pull request's unless it is a trunk.
+            own_branch = self.pr.setdefault("branch", before.get("branch") if branch in TRUNKS else branch)
+            self.pr["name"] = self.pr["name"] if own_branch == branch else None
         marks = (f"{row.get('uuid')}", f"{request.key} {row.get('timestamp')}")
         started = self.next_began or clock.seconds(before.get("latest") or row.get("timestamp"))
         self.all.append(

@@ -20,8 +20,7 @@ def main_records(
     """`logged` says how much of the transcript had been read for each line of the session."""
     conversation, records = session.conversation(), []
     stretches = [] if session.is_pane else conversation.stretches.all  # a pane's work is a call of its lead's
-    doubtful = [each for each in stretches[: conversation.stretches.copied] if each["id"] not in logged]
-    for stretch in _copies(places, session, [each for each in doubtful if each["id"] not in memory.elsewhere]):
+    for stretch in _copies(places, session, stretches, {*logged, *memory.elsewhere}):
         memory.elsewhere[stretch["id"]] = stretch["position"]
 
     for stretch in stretches:
@@ -39,14 +38,23 @@ def main_records(
     return records
 
 
-def _copies(places: Places, session: Session, doubtful: list[Json]) -> list[Json]:
-    """Those that another session made. They come first, so the last one that is found elsewhere settles it."""
+def _copies(places: Places, session: Session, stretches: list[Json], known: set[str]) -> list[Json]:
+    """Those of the stretches not yet `known` that count for another session."""
+    conversation = session.conversation()
+    copied = [each for each in stretches[: conversation.stretches.copied] if each["id"] not in known]
+    # When a session is first seen late in its life, a fork of it may have been logged already.
+    doubtful = copied or [each for each in stretches if not known and each["prompt"] != conversation.prompt]
     if not doubtful:
         return []
-    others = session.project.main_transcripts(changed_since=doubtful[0]["started"] or 0)
-    count = 0
-    for path, mark in ((places.main.log, "id"), *((path, "row") for path in others if path != session.path)):
-        marks = [(each[mark] or each["id"]).encode() for each in doubtful]
-        if count < len(marks) and files.holds(path, marks[count]):
-            count = next(number for number in range(len(marks), 0, -1) if files.holds(path, marks[number - 1]))
-    return doubtful[:count]
+    count = 0  # copies come first, so the last one that is found settles it
+    if files.holds(places.main.log, doubtful[0]["id"].encode()):
+        count = next(
+            n for n in range(len(doubtful), 0, -1) if files.holds(places.main.log, doubtful[n - 1]["id"].encode())
+        )
+    ids = {each["id"] for each in doubtful[:count]}
+    for path in session.project.main_transcripts(changed_since=doubtful[0]["started"] or 0) if copied[count:] else ():
+        if path != session.path and files.holds(path, (copied[count]["row"] or "").encode()):
+            other = session.at(path).conversation().stretches
+            if (other.age, path) < (conversation.stretches.age, session.path):
+                ids.update(each["id"] for each in other.all)
+    return [each for each in doubtful if each["id"] in ids]

@@ -6,8 +6,9 @@ from its lines, and only what it spent inside counts.
 
 import heapq
 import itertools
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from ..calls import Call, call_of
 from ..filters import Filters, full_skill_name, matching_projects
 from ..lines import decode
 from ..scopes import KINDS_IN
+from ..side import WITH_SUBAGENTS
 from ..summary import COUNTS, FIELD_OF_KEY, PERIODS, Key, Sums, Tally, summary_of, sums_over, tallies_of
 from .table import UNKNOWN_SIDE, Table, marks, offsets_in
 
@@ -121,13 +123,17 @@ class Query:
         inside = itertools.chain.from_iterable(self._inside()._tallies(["skill"]).values())
         return sums_over([*inside, *tallies_of(self._straddling())])
 
-    def main_logged_from(self, sessions: Iterable[str | None]) -> dict[str | None, float]:
-        """For each of these that has main lines, the end of the first. A total vouches for its whole session."""
-        query = (
-            "SELECT min(CASE WHEN is_total THEN 0 ELSE ended END) FROM calls INDEXED BY by_session "
-            "WHERE is_copy = 0 AND session IS ? AND (kind = 'main' OR is_total)"
-        )
-        return {each: time for each in sessions for (time,) in self.table.select(query, (each,)) if time is not None}
+    def main_logged_from(self, session: str | None) -> float:
+        """When the first of its main lines began. A total vouches for its whole session."""
+        if self.table.select("SELECT 1 FROM calls WHERE is_total AND session IS ?", (session,)):
+            return -math.inf
+        first = Query(self.table, scope="main").of_session(session)._select(PLACE, "ORDER BY ended LIMIT 1")
+        return min((self._call_at(*place).started for place in first), default=math.inf)
+
+    def sides_with_subagents(self) -> int:
+        """How many remainders are too high, because the log that held their sessions' subagents is not read."""
+        query = replace(self.where("is_total AND instr(side_line, ?)", WITH_SUBAGENTS), index="INDEXED BY of_totals")
+        return query.count()
 
     def sessions_without_main(self) -> int:
         """How many of the chosen sessions have subagents in the log, but no main conversation."""
@@ -178,6 +184,8 @@ class Query:
         return self if self.straddles == "0" else self.where(f"NOT ({self.straddles})")
 
     def _straddling(self) -> list[Call]:
+        if self.straddles == "0":
+            return []
         places = self.where(self.straddles)._select(PLACE, "ORDER BY place(log), offset")
         return list(filter(None, (self.filters.spending_of(self._call_at(*place)) for place in places)))
 
