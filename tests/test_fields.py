@@ -24,6 +24,7 @@ def test_the_typed_struct_has_each_field_with_its_type(table, struct):
         fields.COUNT: "int",
         fields.USAGE: "Usage",
         fields.OBJECT: "dict",
+        fields.FLAG: "bool",
     }
     for field in table:
         assert (words.get(field.holds) or type(field.holds[0]).__name__) in types[field.name]

@@ -66,6 +66,8 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     skill_setup: str | None = None
     start_context_tokens: Count | None = None
     billed_in: str | None = None
+    model_inherited: bool | None = None
+    causes: dict[str, Any] | None = None
     session_total: dict[str, Any] | None = None
 
 

@@ -35,6 +35,7 @@ def _type(field: fields.Field) -> Any:
         fields.TEXT: Text,
         fields.COUNT: Count,
         fields.OBJECT: dict[str, Any],
+        fields.FLAG: bool,
     }
     held = types.get(field.holds) or Literal[field.holds]
     return held | None if field.may_be_null else held

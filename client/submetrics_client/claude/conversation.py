@@ -8,7 +8,7 @@ from .. import cache, clock, files, values
 from . import messages
 from .reader import Reader
 from .rows import Rows
-from .steps import Failure, Message, Note, Notification, Request
+from .steps import Addition, Failure, Message, Note, Notification, Request
 from .stretches import Stretches
 
 TYPE_CHECKING = False
@@ -41,6 +41,8 @@ class Conversation:
         self.outcomes: dict[str, str] = {}  # by task, or else by tool use: the status that its parent was told
         self.models: dict[str, str | None] = {}  # by the name that was asked for
         self.totals: list[Json] = []
+        self.tool_names: dict[object, str | None] = {}  # these two let a reader go on between two requests
+        self.additions: list[Json] = []
         self.stretches = Stretches()
         self.skill_texts: dict[tuple[str, str], str] = {}  # by prompt and folder. These are never cached
 
@@ -62,12 +64,13 @@ class Conversation:
         """What was read by the deadline is kept, so that a later hook can go on from there."""
         start = self.position
         reader = Reader(Rows(self.path, start, deadline), parse)
+        reader.tool_names, reader.additions = self.tool_names, [Addition(**each) for each in self.additions]
         try:
             for step in reader:
                 self.position = reader.rows.position
                 self._take(step)
         finally:
-            self.position = reader.rows.position
+            self.position, self.additions = reader.rows.position, list(map(vars, reader.additions))
             self.stretches.pause()
             if cache_path and self.position - start >= WORTH_SAVING_BYTES:
                 cache.save(cache_path, self._saved())

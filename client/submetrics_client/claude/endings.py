@@ -102,7 +102,7 @@ def _side_record(session: Session, agent: Agent) -> Json:
     origin.cwd, origin.branch = agent.totals.cwd, values.text(agent.first_row.get("gitBranch"))
     origin.project = session.repository_of(origin.cwd)
     record = record_of(session, agent, origin, "interrupted")  # so that the lack of an ending casts no doubt
-    return {**record, "session": agent.home or session.id, "status": "completed", "kind": "side"}
+    return {**record, "session": agent.home or session.id, "status": "completed", "kind": "side", "causes": {}}
 
 
 def _stopped(session: Session, event: Event) -> Json | None:

@@ -23,6 +23,7 @@ def stretch_record(session: Session, stretch: Json, *, is_over: bool, is_late: b
         agent_id=stretch["id"],
         status=stretch["status"] or ("interrupted" if is_unfinished and is_over else "completed"),
         kind="main",
+        causes=stretch["causes"],
         start_context_tokens=stretch["context"],
         **fields,
         **origin_of_stretch(session, stretch, is_late=is_late).fields(),

@@ -24,7 +24,9 @@ def record_of(session: Session, agent: Agent, origin: Origin, status: str, respo
     accuracy = _accuracy(agent, status, response, compactions)
     model = totals.model or (response and response.model) or origin.model
     if accuracy in COUNTED:
-        counts = counted_fields(_usage(agent, compactions or []), model, totals.context_tokens)
+        extra = [{**entry, "model": entry["model"] or totals.model} for entry in compactions or ()]
+        counts = counted_fields(UsageSum([*totals.usage.entries(), *extra]).entries(), model, totals.context_tokens)
+        counts["causes"] = totals.causes.so_far(extra)
     else:
         counts = _reported_fields(response, model)
     finished = totals.time.last_active or (origin.is_late and files.stat(agent.meta_path).changed) or time.time()
@@ -35,6 +37,7 @@ def record_of(session: Session, agent: Agent, origin: Origin, status: str, respo
         status=status,
         accuracy=accuracy,
         transcript_bytes=0 if compactions is None else agent.size,  # zero, so that a sweep tries again
+        model_inherited=_inherits_model(agent, origin) or None,
         billed_in=agent.home if agent.home == agent.id else None,  # a teammate in a pane is in its own session's total
         **{"duration_ms": totals.time.duration_ms, **counts},
         **origin.fields(),
@@ -44,7 +47,13 @@ def record_of(session: Session, agent: Agent, origin: Origin, status: str, respo
 def records_at_pauses(agent: Agent, record: Json) -> list[Json]:
     """What it would have been given each time that it was left until another day, so that each day gets its own."""
     return [
-        {**record, "ts": clock.stamp(pause["ended"]), "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
+        {
+            **record,
+            "causes": pause["causes"],
+            "ts": clock.stamp(pause["ended"]),
+            "duration_ms": pause["duration_ms"],
+            "transcript_bytes": 0,
+        }
         | counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
         for pause in agent.totals.pauses
         if record["accuracy"] in COUNTED
@@ -65,17 +74,25 @@ def counted_fields(usage: list[Json], model: str | None, context_tokens: int | N
     return dict(sums, model=messages.short_name(model), total_tokens=total, context_tokens=context_tokens, usage=usage)
 
 
+def _inherits_model(agent: Agent, origin: Origin) -> bool:
+    """`modelNotNamed` speaks of the call alone. The agent's definition may still name a model."""
+    meta = agent.meta
+    if meta.get("modelNotNamed") is not True or meta.get("pickedEffortModel", meta.get("model")) != meta.get("model"):
+        return False
+    if meta.get("isBuiltIn") is not False:
+        return True
+    from . import skills
+
+    path = skills.agent_file(origin.subagent_type or "", list(filter(None, (origin.cwd, origin.project))))
+    return bool(path and skills.header_value(path, "model") in (None, "inherit"))
+
+
 def _reported_fields(response: Response | None, model: str | None) -> Json:
     if not response:
         return {"model": messages.short_name(model)}
     counts = counted_fields(response.usage, model, None) if response.usage else {"model": messages.short_name(model)}
     duration = {} if response.duration_ms is None else {"duration_ms": response.duration_ms}
     return {**counts, **duration, "total_tokens": response.total_tokens, "context_tokens": response.total_tokens}
-
-
-def _usage(agent: Agent, compactions: list[Json]) -> list[Json]:
-    with_models = ({**entry, "model": entry["model"] or agent.totals.model} for entry in compactions)
-    return UsageSum([*agent.totals.usage.entries(), *with_models]).entries()
 
 
 def _accuracy(agent: Agent, status: str, response: Response | None, compactions: list[Json] | None) -> str:

@@ -24,7 +24,7 @@ def folder_of(skill: str, loaded: list[list[str]], projects: list[str]) -> str |
 def is_forked(skill: str, projects: list[str]) -> bool:
     """Whether the skill, or the command of that name, runs as a subagent."""
     path = _find(skill, "skills/{}/SKILL.md", projects) or _find(skill, "commands/{}.md", projects)
-    return path is not None and _header_says(path, "context", "fork")
+    return path is not None and header_value(path, "context") == "fork"
 
 
 def agent_file(name: str, projects: list[str]) -> str | None:
@@ -34,7 +34,7 @@ def agent_file(name: str, projects: list[str]) -> str | None:
     for root in dict.fromkeys(roots):
         paths = (f"{parent}/{each}" for parent, _, names in os.walk(f"{root}/agents") for each in names)
         likely_first = sorted(paths, key=lambda path: (os.path.basename(path) != f"{name}.md", path))
-        if found := next((path for path in likely_first[:MAX_AGENTS] if _header_says(path, "name", name)), None):
+        if found := next((path for path in likely_first[:MAX_AGENTS] if header_value(path, "name") == name), None):
             return found
     return None
 
@@ -48,13 +48,13 @@ def _find(skill: str, pattern: str, projects: list[str]) -> str | None:
 
 
 def _is_called(folder: str, name: str) -> bool:
-    return os.path.basename(folder) == name or _header_says(f"{folder}/SKILL.md", "name", name)
+    return os.path.basename(folder) == name or header_value(f"{folder}/SKILL.md", "name") == name
 
 
-def _header_says(path: str, key: str, value: str) -> bool:
+def header_value(path: str, key: str) -> str | None:
     header = files.read(path).partition(b"\n---")[0].decode("utf-8", "replace").splitlines()
     entries = (line.partition(" #")[0].partition(":") for line in header)
-    return any(name == key and said.strip(" \"'") == value for name, _, said in entries)
+    return next((said.strip(" \"'") for name, _, said in entries if name == key), None)
 
 
 def _plugin_roots(plugin: str) -> list[str]:

@@ -12,10 +12,17 @@ if TYPE_CHECKING:
 FINAL_REASONS = ("end_turn", "stop_sequence", "refusal")
 
 
-class ToolResult:
-    def __init__(self, name: str | None, size: int) -> None:
-        self.name = name
-        self.size = size  # of its row, in bytes
+class Addition:
+    """What came into the prompt between two requests: a tool's result, or else a message."""
+
+    def __init__(self, size: int, tool_use: str | None = None, name: str | None = None) -> None:
+        self.size = size  # in bytes, of what the model gets
+        self.tool_use = tool_use
+        self.name = name  # the tool's
+
+    @property
+    def is_message(self) -> bool:
+        return self.tool_use is None
 
 
 class Request:
@@ -23,7 +30,7 @@ class Request:
 
     key: str
     usage: list[Json]  # entries as in a line, the main model's first. Empty if we recognise none
-    results: list[ToolResult]  # those that came between the request before and this one
+    before: list[Addition]  # since the request before
     is_inherited = False  # a fork's copy of the response that started it
 
     def __init__(self, row: Json, message: Json) -> None:

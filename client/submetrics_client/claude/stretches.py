@@ -11,6 +11,7 @@ import zlib
 from .. import clock, values
 from ..log.usage import tokens
 from . import messages
+from .causes import Causes
 from .totals import RequestSum
 
 TYPE_CHECKING = False
@@ -35,6 +36,9 @@ class Stretches:
         self.skill_tokens = 0  # of the skills that were loaded since the latest request
         self.compacted = ""  # the time of the latest compaction
         self.pr: Json = {}
+        self.has_new_prompt = False  # of the person's, since the latest request
+        self.causes: Json = vars(Causes())
+        self._causes: Causes | None = None
         self._sum: RequestSum | None = None  # of the latest
         self._earlier: set[str] = set()
 
@@ -47,6 +51,8 @@ class Stretches:
     def pause(self) -> Json:
         if self._sum:
             self.all[-1]["sum"] = self._sum.saved()
+        if self._causes and self.all:
+            self.all[-1]["causes"] = self._causes.so_far()
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def take_message(self, message: Message) -> None:
@@ -64,6 +70,9 @@ class Stretches:
         if latest and prompt != latest["prompt"] and not latest["is_answered"] and not row.get("isCompactSummary"):
             self.end_latest("interrupted")  # Claude Code was killed in mid-turn
         self.next_began = clock.seconds(row.get("timestamp")) or 0.0
+        is_notification = values.mapping(row.get("origin")).get("kind") == "task-notification"
+        is_within_run = is_notification or row.get("isMeta") or row.get("isCompactSummary")
+        self.has_new_prompt |= not is_within_run and bool(latest.get("status") or latest.get("is_answered"))
         if not self.all:
             self.first_prompt = prompt
         elif prompt == self.first_prompt and ("turnPromptId" in row or not self.marks_turns) and not row.get("isMeta"):
@@ -93,11 +102,21 @@ class Stretches:
             return
         if self.all and not self._sum:
             self._sum = RequestSum.restored(self.all[-1]["sum"])
+        if not self._causes:
+            self._causes = Causes()
+            self._causes.__dict__ = self.causes
         is_revision = self._sum and self._sum.adopt(request)
         if not is_revision and (not self.all or self.next_began is not None or request.skill != self.all[-1]["skill"]):
+            if self.all:
+                self.all[-1]["causes"] = self._causes.cut()
             self._begin(request, prompt)
         assert self._sum
+        if not is_revision:
+            self._causes.begin(request, is_new_prompt=self.has_new_prompt)
+            self.has_new_prompt = False
         self._sum.count(request)
+        if request.key == next(reversed(self._sum.requests), None):
+            self._causes.revise(self._sum.requests[request.key])
         self.all[-1].update(
             latest=values.text(timestamp) or self.all[-1]["latest"], position=position, status=request.ending
         )

@@ -7,6 +7,7 @@ import time
 from .. import clock, values
 from ..log.usage import UsageSum, tokens
 from . import messages
+from .causes import Causes
 from .steps import Failure, Message, Request
 
 TYPE_CHECKING = False
@@ -70,6 +71,7 @@ class Totals(RequestSum):
         self.skill: str | None = None
         self.skill_texts: dict[str, str] = {}  # by the skill's folder
         self.pauses: list[Json] = []  # the totals before each resume on a later day
+        self.causes = Causes()
         self.time = WorkingTime()
         self.last: Request | Message | Failure | None = None
         self._result: Message | None = None
@@ -83,7 +85,11 @@ class Totals(RequestSum):
                 self.settle()
         elif isinstance(step, (Request, Failure)):
             if isinstance(step, Request):
+                if step.key not in self.requests:
+                    self.causes.begin(step)
                 self.count(step)
+                if step.key == next(reversed(self.requests), None):
+                    self.causes.revise(self.requests[step.key])
             self._result = None
             self._note(step)
 
@@ -101,7 +107,8 @@ class Totals(RequestSum):
                 and self.requests
                 and _day(ended) != _day(clock.seconds(message.row.get("timestamp")) or ended)
             ):
-                self.pauses.append({**self.saved(), "ended": ended, "duration_ms": self.time.duration_ms})
+                so_far = {"ended": ended, "duration_ms": self.time.duration_ms, "causes": self.causes.so_far()}
+                self.pauses.append(self.saved() | so_far)
             self._note(message, after_idling=is_resume)
 
     def _is_resumed_by(self, message: Message) -> bool:

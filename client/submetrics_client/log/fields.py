@@ -10,7 +10,7 @@ KINDS = ("subagent", "main", "side")  # the first is in the log, and the others 
 ABSENT = object()  # the default of a field that most lines do without
 
 # The type. A tuple lists the allowed values.
-TIME, ID, TEXT, COUNT, USAGE, OBJECT = "time", "id", "text", "count", "usage", "object"
+TIME, ID, TEXT, COUNT, USAGE, OBJECT, FLAG = "time", "id", "text", "count", "usage", "object", "flag"
 # How the parts of a call combine. FIRST is the first value that is not null, and KEY tells entries of `usage` apart.
 SUM, SUM_BY_KEY, KEY, FIRST, LAST = "sum", "sum by key", "key", "first", "last"
 # What `export --redact` does.
@@ -66,6 +66,9 @@ FIELDS = (
     Field("skill_setup", TEXT, FIRST, KEEP),
     Field("start_context_tokens", COUNT, FIRST, KEEP, ABSENT),
     Field("billed_in", TEXT, LAST, KEEP, ABSENT),
+    Field("model_inherited", FLAG, LAST, KEEP, ABSENT),
+    # The totals so far, so that a later part can add those of earlier ones.
+    Field("causes", OBJECT, LAST, KEEP, ABSENT),
     Field("session_total", OBJECT, LAST, DROP, ABSENT),
 )
 

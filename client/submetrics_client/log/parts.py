@@ -58,7 +58,12 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
     held = counted_parts(held)
     logged = merge(held)
     gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
-    if gain < 0 or (gain == 0 and not _is_better_informed(record, held)):
+    if gain == 0 and not _is_better_informed(record, held):
+        if "causes" in logged or "causes" not in record:
+            return None
+        # It adds the causes to the lines of an earlier release, and changes nothing else.
+        record = {**logged, **{name: record[name] for name in ("causes", "model_inherited") if name in record}}
+    elif gain < 0:
         return None
 
     numbers = {line.get("part", 1) for line in held}

@@ -7,7 +7,7 @@ import os
 import stat
 
 from .. import clock, values
-from .fields import COUNT, FIELDS, ID, OBJECT, TEXT, TIME, USAGE, USAGE_FIELDS
+from .fields import COUNT, FIELDS, FLAG, ID, OBJECT, TEXT, TIME, USAGE, USAGE_FIELDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ def _fits(field: Field, value: object) -> bool:
         return type(value) is int and 0 <= value <= values.MAX_COUNT
     if field.holds == OBJECT:
         return isinstance(value, dict)
+    if field.holds == FLAG:
+        return isinstance(value, bool)
     if field.holds == USAGE:
         return isinstance(value, list) and all(map(_is_entry, value))
     # A later release may add a status, so any value of the right type will do.
