@@ -137,8 +137,9 @@ def _read_line(raw: bytes) -> Record:
     except (ValueError, msgspec.DecodeError, RecursionError):
         return {}
     line = parse(raw) if len(raw) <= MAX_LINE_BYTES else {}
-    # This release may understand the transcript of a call that was logged without a count, so it is read again.
-    return line if not line or line.get("accuracy") in COUNTED else {**line, "transcript_bytes": 0}
+    # A transcript is read again if this release may find a count in it, or causes, where its line has none.
+    is_complete = line.get("accuracy") in COUNTED and ("causes" in line or "session_total" in line)
+    return line if not line or is_complete else {**line, "transcript_bytes": 0}
 
 
 def _open_sessions(places: Places) -> set[str]:

@@ -1,7 +1,6 @@
 """The `submetrics` command and its list of subcommands."""
 
 import io
-import os
 import sys
 from typing import Any
 
@@ -11,16 +10,17 @@ from submetrics_client import __version__
 from submetrics_ledger.errors import UserError
 
 from .commands.backfill import backfill
+from .commands.compare import compare
 from .commands.daemon import daemon
 from .commands.demo import demo
 from .commands.doctor import doctor
 from .commands.export import export
 from .commands.html import html
-from .commands.reports import log, session, sessions, skill, summary
+from .commands.reports import log, session, sessions, skill, summary, why
 from .commands.service import service
 from .commands.top import top
 from .options import file_option
-from .terminal import printable
+from .terminal import drop_output, printable
 
 
 class Commands(click.Group):
@@ -37,14 +37,30 @@ class Commands(click.Group):
             super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:  # the reader has all that it wanted
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            drop_output()
         except (UserError, OSError) as error:
             raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(
     cls=Commands,
-    commands=[backfill, daemon, demo, doctor, export, html, log, service, session, sessions, skill, summary, top],
+    commands=[
+        backfill,
+        compare,
+        daemon,
+        demo,
+        doctor,
+        export,
+        html,
+        log,
+        service,
+        session,
+        sessions,
+        skill,
+        summary,
+        top,
+        why,
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

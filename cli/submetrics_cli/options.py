@@ -63,6 +63,11 @@ def scope_option(command: Command) -> Command:
     return click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help=text)(command)
 
 
+def per_option(command: Command) -> Command:
+    choice = click.Choice(["prompt", "session"])
+    return click.option("--per", type=choice, default="prompt", show_default=True, help="What one run is.")(command)
+
+
 def scope_for(form: str, scope: str | None) -> str:
     return scope or ("all" if form == "table" else "subagents")
 

@@ -44,6 +44,7 @@ class Call(Line, kw_only=True, gc=False):
     source: str
     parts: Sequence[Line]
     pieces: Sequence[Piece]  # empty if it spent all at one time, on one model
+    left_out: Sequence[Line] = ()  # the parts that a filter took from it
 
     @property
     def cost(self) -> float | None:
@@ -85,6 +86,7 @@ class Call(Line, kw_only=True, gc=False):
             spent=cost_of(self, sum(piece.dollars for piece in pieces), sum(piece.unpriced_tokens for piece in pieces)),
             parts=[part for part in self.parts if part.part in numbers],
             pieces=pieces,
+            left_out=[*self.left_out, *(part for part in self.parts if part.part not in numbers)],
         )
 
     # The names of 0.5.0, which scripts may use.

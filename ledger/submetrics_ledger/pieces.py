@@ -18,6 +18,7 @@ class Piece(NamedTuple):
     ended: float
     model: str | None
     model_id: str | None
+    usage: Sequence[Usage]
     sums: dict[str, int]
     dollars: float
     unpriced_tokens: int
@@ -48,4 +49,6 @@ def _pieces(part: Line, prices: Prices, *, is_explained: bool) -> Iterator[Piece
         priced = prices.of(usage, ended)
         model = short_name(model_id) if len(models) > 1 else part.model
         if any(sums.values()) or priced.dollars:
-            yield Piece(part.part, ended, model, model_id, sums, priced.dollars, sums["total_tokens"] - priced.tokens)
+            yield Piece(
+                part.part, ended, model, model_id, usage, sums, priced.dollars, sums["total_tokens"] - priced.tokens
+            )

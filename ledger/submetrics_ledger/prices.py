@@ -18,16 +18,21 @@ class Priced(NamedTuple):
 
 
 class Prices:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, at: float | None = None) -> None:
+        """With `at`, everything is priced at the rates of that day."""
+        self.at = at and at - at % DAY_S
         self.own = config.prices
         self.known: dict[Tariff, Rates] = {}  # the index keeps these, as loading the price table is slow
+
+    def rates_for(self, used: Usage, when: float) -> Rates:
+        tariff = used.model or "", used.speed, used.region, used.prompt_over, self.at or when - when % DAY_S
+        return self.known.get(tariff) or self.known.setdefault(tariff, rates_of(self.own, *tariff))
 
     def of(self, usage: Iterable[Usage], when: float) -> Priced:
         """At the rates of that day."""
         dollars, tokens, unpriced_model = 0.0, 0, None
         for used in usage:
-            tariff = used.model or "", used.speed, used.region, used.prompt_over, when - when % DAY_S
-            rates = self.known.get(tariff) or self.known.setdefault(tariff, rates_of(self.own, *tariff))
+            rates = self.rates_for(used, when)
             hour = used.cache_write_1h_tokens
             fresh, output, read = used.input_tokens, used.output_tokens, used.cache_read_tokens
             written = used.cache_write_tokens - hour

@@ -37,6 +37,9 @@ class Rates(msgspec.Struct, frozen=True):
     web_search: float
     unknown: tuple[int, ...]  # which of the five kinds have no rate, and so stand at zero
 
+    def of(self, name: str) -> float | None:
+        return None if RATE_NAMES.index(name) in self.unknown else getattr(self, name)
+
     @property
     def are_all_unknown(self) -> bool:
         return len(self.unknown) == len(RATE_NAMES)

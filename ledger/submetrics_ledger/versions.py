@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from .causes import Cause, charges_of, moved
 from .filters import project_name
 from .prices import Prices
 from .runs import Run
+from .summary import Sums, sums_of
 
 MIN_RUNS = 5
 Z_95 = 1.96
@@ -35,6 +37,7 @@ class Version:
     setup: dict[str, str] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     is_in_use: bool = False
+    before: "Version | None" = None
     comparison: Comparison | None = None
 
     def fits(self, run: Run) -> bool:
@@ -59,6 +62,9 @@ class Version:
 
     def median_cost(self, kind: str | None) -> float | None:
         return median(run.cost(kind) for run in self.typical_runs(kind))
+
+    def sums(self, kind: str | None) -> Sums:
+        return sums_of([member for run in self.runs for member in run.of_kind(kind)])
 
     def halves(self) -> tuple[float | None, float | None]:
         """Of the median run, main and subagents. Unlike two medians of their own, they add up to it."""
@@ -98,16 +104,18 @@ def versions_of(runs: Sequence[Run], kind: str | None, prices: Prices) -> list[V
     if known:
         next(version for version in latest_first if version.version).is_in_use = True
     for before, after in pairwise(known):
-        after.comparison = compare(before, after, kind, prices)
+        after.before, after.comparison = before, compare(before, after, kind, prices)
     return versions
 
 
 def compare(before: Version, after: Version, kind: str | None, prices: Prices) -> Comparison:
-    if kind is None and not (before.has_main and after.has_main):
+    if kind is None and any(side.runs and not side.has_main for side in (before, after)):
         kind = "subagent"
     was, now = before.median_cost(kind), after.median_cost(kind)
     change = now / was - 1 if was and now is not None else None
-    if _projects(before).isdisjoint(_projects(after)):  # two projects may each have a skill of this name
+    if (
+        before.runs and after.runs and _projects(before).isdisjoint(_projects(after))
+    ):  # two projects may each have a skill of this name
         return Comparison(kind, change, "other projects")
     sound = [[run for run in version.runs_for(kind) if run.is_sound(kind)] for version in (before, after)]
     old, new = (sorted(run.cost(kind) or 0 for run in runs) for runs in sound)
@@ -118,6 +126,12 @@ def compare(before: Version, after: Version, kind: str | None, prices: Prices) -
         dearer, cheaper = sound if verdict == "cheaper" else sound[::-1]
         verdict = "other context" if _context_explains(dearer, cheaper, kind, prices) else verdict
     return Comparison(kind, change, verdict, _interval(old, new, change))
+
+
+def causes_of_change(before: Version, after: Version, kind: str | None, prices: Prices) -> list[tuple[Cause, float]]:
+    old, new = (version.typical_runs(kind) for version in (before, after))
+    was, now = (charges_of((member for run in runs for member in run.of_kind(kind)), prices) for runs in (old, new))
+    return moved(was, len(old), now, len(new)) if old and new else []
 
 
 def _projects(version: Version) -> set[str]:

@@ -32,10 +32,12 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
     backlog = Backlog.find(places, _folders_of(sources))
     if sources and not backlog.sessions and not backlog.faults:
         raise UserError(f"found no session of Claude Code in {', '.join(sources)}")
-    calls, sessions, tokens, main_tokens = set(), set(), 0, 0
+    calls, sessions, tokens, main_tokens, completed = set(), set(), 0, 0, 0
     with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
         for line in (backlog.would_commit if dry_run else backlog.commit)(backlog.records(advance, jobs)):
-            if is_main(line):
+            if line["part"] > 1 and not line["total_tokens"] and "causes" in line:
+                completed += 1
+            elif is_main(line):
                 sessions.add(line["session"])
                 main_tokens += line["total_tokens"]
             else:
@@ -51,6 +53,10 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
     if sessions:
         what = f"the main conversation of {counted(len(sessions), 'session')}, with {counted(main_tokens, 'token')},"
         click.echo(printable(f"{verb} {what} in {places.main.log}"))
+    if completed:
+        click.echo(
+            f"{'Would add' if dry_run else 'Added'} causes or a final status to {counted(completed, 'earlier line')}."
+        )
     if backlog.running:
         click.echo(f"Left {counted(backlog.running, 'subagent')} that may still be running.")
     if skipped := len(backlog.shell_sessions):

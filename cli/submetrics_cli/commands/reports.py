@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import filter_options, format_option, limit_option, named_files, scope_for
+from ..options import filter_options, format_option, limit_option, named_files, per_option, scope_for
 
 if TYPE_CHECKING:
     from submetrics_ledger.filters import Filters
@@ -80,9 +80,7 @@ def session(wanted: str, form: str, scope: str | None, filters: "Filters") -> No
 
 @click.command()
 @click.argument("name")
-@click.option(
-    "--per", type=click.Choice(["prompt", "session"]), default="prompt", show_default=True, help="What one run is."
-)
+@per_option
 @report_format
 @limit_option
 @filter_options
@@ -97,3 +95,31 @@ def skill(name: str, per: str, form: str, limit: int | None, scope: str | None, 
         raise click.UsageError("NAME and --skill name different skills")
     chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name), scope_for(form, scope))
     output.show(skill.report(chosen, limit, form, judged=scope or "all", per_session=per == "session"), chosen, form)
+
+
+@click.command()
+@click.argument("name", metavar="[SKILL]", required=False)
+@click.option("--session", "session_id", metavar="ID", help="Only this session. The start of its id, or last, will do.")
+@click.option("--call", "call_id", metavar="ID", help="Only this call. The start of its id will do.")
+@report_format
+@limit_option
+@filter_options
+def why(
+    name: str | None,
+    session_id: str | None,
+    call_id: str | None,
+    form: str,
+    limit: int | None,
+    scope: str | None,
+    filters: "Filters",
+) -> None:
+    """Show what a cost consists of, and what to change.
+
+    Example: submetrics why review --since 7d
+    """
+    from ..reports import output, selection, why
+
+    if name is not None and filters.skill not in (None, name):
+        raise click.UsageError("SKILL and --skill name different skills")
+    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope or "all")
+    output.show(why.report(chosen, session_id, call_id, limit, form), chosen, form)

@@ -11,7 +11,8 @@ from submetrics_made_up.stage import Stage
 from ..terminal import console, counted
 from .week import Week
 
-REPORTS = ("summary", "skill review -n 3", "session last")
+REPORTS = ("summary", "why review", "skill review -n 3", "session last", "compare before.jsonl after.jsonl")
+COMMAND = (sys.executable, "-P", "-m", "submetrics_cli")
 LOOKS = ("TERM", "COLORTERM", "COLUMNS", "NO_COLOR", "TZ", "LANG")
 
 
@@ -25,7 +26,11 @@ def show() -> tuple[bytes, bytes]:
             Week(stage).play()
             terminal.print(f"The daemon wrote {counted(stage.ping()['written'], 'line')}.")
         environment = stage.environment | {name: os.environ[name] for name in LOOKS if name in os.environ}
+        for name, edge in (("before", "--until"), ("after", "--since")):  # the skill was rewritten in between
+            with Path(home, f"{name}.jsonl").open("wb") as export:
+                arguments = ["export", "--scope", "all", "--skill", "review", edge, "84h"]
+                subprocess.run([*COMMAND, *arguments], env=environment, stdout=export, check=True)
         for report in REPORTS:
             terminal.print(f"\n$ submetrics {report}\n", style="bold green")
-            subprocess.run([sys.executable, "-P", "-m", "submetrics_cli", *report.split()], env=environment, check=True)
+            subprocess.run([*COMMAND, *report.split()], env=environment, cwd=home, check=True)
         return stage.log.read_bytes(), Path(stage.places.main.log).read_bytes()

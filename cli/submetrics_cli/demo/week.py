@@ -12,6 +12,7 @@ from submetrics_made_up.session import Json, MadeUpAgent, MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
 OPUS, SONNET, HAIKU = "claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"
+TOOLS = ("Read", "Read", "Read", "Grep", "Bash")
 HOUR = 3600
 PROJECTS = ("/made-up/shop", "/made-up/blog", "/made-up/shop")
 REVIEWS = {
@@ -25,6 +26,7 @@ class Week:
         self.stage = stage
         self.draw = random.Random(7)
         self.now = time.time()
+        self.context = 0  # of the current main conversation
         self.billed: defaultdict[str, list[Json]] = defaultdict(list)  # in the current session, by model
 
     def play(self) -> None:
@@ -36,7 +38,7 @@ class Week:
             for _ in range(2):
                 self._turn(main, "review", 3)
                 for description, model, requests in reviews:
-                    self._call(main.session, f"[review] {description}", model, requests)
+                    self._call(main.session, f"[review] {description}", model, requests, modelNotNamed=model == OPUS)
             self._turn(main, None, 16)
             self._call(main.session, "find the callers", SONNET, 9, agentType="Explore")
             self._turn(main, "commit", 2)
@@ -70,6 +72,7 @@ class Week:
         return str(uuid.UUID(int=self.draw.getrandbits(128)))
 
     def _open(self, project: str, when: float) -> MadeUpAgent:
+        self.context = 12_000
         return MadeUpSession(self.stage.claude_folder, self._id(), project, now=when).main(OPUS, gitBranch="main")
 
     def _close(self, session: MadeUpSession, opened: float) -> None:
@@ -81,7 +84,7 @@ class Week:
     def _turn(self, main: MadeUpAgent, skill: str | None, requests: int, pause: float = 900) -> None:
         main.session.now += pause
         main.ask(self._id())
-        *steps, last = self._requests(OPUS, requests)
+        *steps, last = self._requests(OPUS, requests, is_main=True)
         fields: Json = {"attributionSkill": skill} if skill else {}
         main.work(steps, seconds=8, **fields)
         main.finish(last, **fields)
@@ -93,7 +96,8 @@ class Week:
     ) -> str:
         agent = session.start(f"a{self.draw.getrandbits(64):016x}", description, model, **meta)
         *steps, last = self._requests(model, round(requests * self.draw.uniform(0.85, 1.15)))
-        agent.work(steps, seconds=8)
+        for step in steps:
+            agent.work([step], seconds=8, tool={"name": self.draw.choice(TOOLS)})
         if fails:
             agent.work([last])
             agent.fail()  # fires nothing: a sweep finds it
@@ -101,8 +105,8 @@ class Week:
             self.stage.fire(agent.finish(last))
         return agent.id
 
-    def _requests(self, model: str, count: int) -> Iterator[Json]:
-        cached = 12_000
+    def _requests(self, model: str, count: int, *, is_main: bool = False) -> Iterator[Json]:
+        cached = self.context if is_main else 12_000
         for _ in range(count):
             written = self.draw.randrange(1500, 5000)
             self.billed[model].append(
@@ -110,3 +114,4 @@ class Week:
             )
             yield self.billed[model][-1]
             cached += written
+        self.context = cached if is_main else self.context

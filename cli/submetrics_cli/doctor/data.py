@@ -79,7 +79,7 @@ def transcripts(places: Places) -> Iterator[Finding]:
         return has_gap or record["session"] not in backlog.open_sessions or record["ts"] < just_now
 
     due = filter(is_due, backlog.records(processes=1))
-    lines = list(backlog.would_commit(due))
+    lines = [line for line in backlog.would_commit(due) if line["part"] == 1 or line["total_tokens"]]
     calls = {(line["session"], line["agent_id"]) for line in lines if not is_main(line)}
     sessions = {line["session"] for line in lines if is_main(line)}
     lacking = [counted(len(calls), "call")] * bool(calls)

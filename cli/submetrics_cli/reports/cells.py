@@ -8,6 +8,7 @@ from typing import Protocol
 from rich.text import Text
 
 from submetrics_ledger.calls import Call
+from submetrics_ledger.causes import Cause
 from submetrics_ledger.cost import TOO_LOW, Cost, HasCostFields, in_dollars
 from submetrics_ledger.filters import project_name
 from submetrics_ledger.summary import Sums
@@ -113,3 +114,7 @@ def costs_by_kind(sums: Sums, kinds: list[str]) -> list[str]:
 
 def description(call: Call) -> str | None:
     return call.description or {"main": "main conversation", "side": "side requests"}.get(call.kind)
+
+
+def cause(cause: Cause) -> str:
+    return f"{cause.cause} {cause.name}" if cause.name else cause.cause

@@ -50,9 +50,7 @@ def show(report: Report, selection: Selection, form: str) -> None:
             }
         )
     elif form == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(report.columns)
-        writer.writerows([_inert(row[column]) for column in report.columns] for row in report.rows)
+        print_csv(report.columns, report.rows)
     elif report.total.kinds:
         terminal = console()
         for piece in report.draw():
@@ -83,6 +81,12 @@ def table(*headers: str, hidden: int = 0) -> Table:
         caption=caption,
         caption_justify="left",
     )
+
+
+def print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_inert(row[column]) for column in columns] for row in rows)
 
 
 def _print_json(document: Row) -> None:

@@ -46,12 +46,12 @@ class Selection:
         return f"No calls are logged yet. {NEXT_STEP}"
 
 
-def select(named: list[str], filters: Filters, scope: str) -> Selection:
+def select(named: list[str], filters: Filters, scope: str, prices: Prices | None = None) -> Selection:
     """Bring the logs' index up to date, and name on standard error what could not be read."""
     # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
     gc.disable()
     atexit.register(gc.freeze)
-    prices, logs = Prices(_rates()), _logs(named)
+    prices, logs = prices or Prices(_rates()), _logs(named)
     index = store.opened(
         logs, prices, named, lambda size: progress("Indexing", size) if size > WORTH_A_BAR_BYTES else nullcontext(id)
     )

@@ -25,7 +25,7 @@ TIMELINE_CELLS = 16
 
 def report(selection: Selection, wanted: str) -> Report:
     keys = selection.chosen.sessions()
-    key = _find(wanted, keys, selection.chosen) if keys else None
+    key = find_session(wanted, keys, selection.chosen) if keys else None
     query = selection.chosen.of_session(key)
     calls = list(query.calls())
     nodes = session_tree(calls)
@@ -63,7 +63,7 @@ def report(selection: Selection, wanted: str) -> Report:
     return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key})
 
 
-def _find(wanted: str, keys: list[str | None], query: Query) -> str | None:
+def find_session(wanted: str, keys: list[str | None], query: Query) -> str | None:
     if wanted == "last":
         return next(query.calls("time", 1)).session
     matches = sorted(key for key in keys if key and key.startswith(wanted))

@@ -7,10 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from submetrics_client.clock import stamp
-from submetrics_ledger.calls import Call
+from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import Run, runs_of
-from submetrics_ledger.summary import Sums, sums_of
-from submetrics_ledger.versions import MIN_RUNS, Version, median, versions_of
+from submetrics_ledger.summary import sums_of
+from submetrics_ledger.versions import MIN_RUNS, Comparison, Version, causes_of_change, median, versions_of
 
 from ..terminal import counted, printable
 from . import cells, log
@@ -27,6 +27,7 @@ KIND_OF_SCOPE = {"all": None, "subagents": "subagent", "main": "main"}
 SCOPE_OF_KIND = {kind: scope for scope, kind in KIND_OF_SCOPE.items()}
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
 ON_SUBAGENTS = "†"
+MOST_CAUSES, MOST_EXPLAINED = 4, 3
 TABLE_CALLS = 10
 
 
@@ -37,7 +38,8 @@ def report(selection: Selection, limit: int | None, form: str, *, judged: str, p
     calls = [call for call in members if kind in (None, call.kind)]
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
     runs = runs_of(members, selection.logged.main_logged_from, per_session=per_session)
-    versions = versions_of(runs, KIND_OF_SCOPE[judged], selection.logged.table.prices)
+    prices = selection.logged.table.prices
+    versions = versions_of(runs, KIND_OF_SCOPE[judged], prices)
     costs = [cost for run in runs if run.of_kind(kind) and (cost := run.cost(kind)) is not None]
 
     def draw() -> Iterator[RenderableType]:
@@ -47,6 +49,9 @@ def report(selection: Selection, limit: int | None, form: str, *, judged: str, p
             facts += f"\nA run costs {usual} (median), and the most expensive cost {highest}."
         yield Text.assemble((printable(calls[0].skill or ""), "bold"), facts)
         yield from _tables_of(versions, kind)
+        for label, each in list(zip(_labels(versions), versions, strict=True))[-MOST_EXPLAINED:]:
+            if each.before and each.comparison and (words := causes_moved(each.before, each, each.comparison, prices)):
+                yield printable(f"What changed in {label.plain.removesuffix(' ◀')}: {words}")
         if remarks := " ".join(_remarks(versions, kind, len(runs) - len(costs))):
             yield remarks
         yield log.table_of(shown, len(calls))
@@ -56,13 +61,35 @@ def report(selection: Selection, limit: int | None, form: str, *, judged: str, p
         return {"skill": members[0].skill if members else None, "median_run_cost_usd": median(costs), **listed}
 
     return Report(
-        selection.chosen, total, COLUMNS, (_version_row(each, kind) for each in versions), draw, extras, bool(members)
+        selection.chosen,
+        total,
+        COLUMNS,
+        (_version_row(each, kind, prices) for each in versions),
+        draw,
+        extras,
+        bool(members),
     )
 
 
-def _sums(runs: list[Run], kind: str | None) -> Sums:
-    calls: list[Call] = [member for run in runs for member in run.of_kind(kind)]
-    return sums_of(calls)
+def change_cells(compared: Comparison | None, scope: str) -> list[str]:
+    """The change, its interval and the verdict."""
+    if compared is None:
+        return ["", "", ""]
+    change = "" if compared.change is None else f"{compared.change:+.0%}"
+    interval = "{:+.0%} to {:+.0%}".format(*compared.interval) if compared.interval else ""
+    return [change + ON_SUBAGENTS * (SCOPE_OF_KIND[compared.kind] != scope), interval, compared.verdict]
+
+
+def moved_rows(before: Version, after: Version, compared: Comparison, prices: Prices) -> list[Row]:
+    return [
+        {**cause._asdict(), "change_usd": usd} for cause, usd in causes_of_change(before, after, compared.kind, prices)
+    ]
+
+
+def causes_moved(before: Version, after: Version, compared: Comparison, prices: Prices) -> str:
+    changes = causes_of_change(before, after, compared.kind, prices)[:MOST_CAUSES]
+    words = (f"{cells.cause(cause)} {'+' if usd > 0 else '-'}{cells.dollars(abs(usd))}" for cause, usd in changes)
+    return f"{', '.join(words)} in an average run." if changes else ""
 
 
 def _labels(versions: list[Version]) -> Iterator[Text]:
@@ -79,18 +106,17 @@ def _tables_of(versions: list[Version], kind: str | None) -> Iterator[Table]:
     verdicts = table("<Version", "Runs", "Median", "Main", "Subagents", "Change", "|95% interval", "|Verdict")
     facts = table("<Version", "|First run", "Time", "Context", "Failed", "<Models")
     for label, each in zip(_labels(versions), versions, strict=True):
-        sums, compared = _sums(each.runs, kind), each.comparison
+        sums, compared = each.sums(kind), each.comparison
         halves = (
             each.halves()
             if kind is None
             else [each.median_cost(kind) if kind == half else None for half in ("main", "subagent")]
         )
         costs = (cells.typical(amount, sums) for amount in (each.median_cost(kind), *halves))
-        change = f"{compared.change:+.0%}" if compared and compared.change is not None else ""
-        change += ON_SUBAGENTS * bool(compared and compared.kind != kind)
-        interval = "{:+.0%} to {:+.0%}".format(*compared.interval) if compared and compared.interval else ""
-        verdict = Text(compared.verdict, VERDICT_STYLES.get(compared.verdict, "dim")) if compared else ""
-        verdicts.add_row(label, f"{len(each.runs):,}", *costs, change, interval, verdict)
+        change, interval, verdict = change_cells(compared, SCOPE_OF_KIND[kind])
+        verdicts.add_row(
+            label, f"{len(each.runs):,}", *costs, change, interval, Text(verdict, VERDICT_STYLES.get(verdict, "dim"))
+        )
         context = cells.NONE if each.context_tokens is None else cells.tokens(round(each.context_tokens))
         time = cells.duration(median(run.seconds(kind) or None for run in each.runs))
         models = cells.name(", ".join(each.models), cells.NONE)
@@ -131,8 +157,8 @@ def _remarks(versions: list[Version], kind: str | None, unpriced_runs: int) -> I
         yield f"The medians leave out {counted(unpriced_runs, 'run')} without a full price."
 
 
-def _version_row(version: Version, kind: str | None) -> Row:
-    sums, compared, (main, subagents) = _sums(version.runs, kind), version.comparison, version.halves()
+def _version_row(version: Version, kind: str | None, prices: Prices) -> Row:
+    sums, compared, (main, subagents) = version.sums(kind), version.comparison, version.halves()
     seconds = median(run.seconds(kind) or None for run in version.runs)
     low, high = (compared and compared.interval) or (None, None)
     return {
@@ -155,11 +181,12 @@ def _version_row(version: Version, kind: str | None) -> Row:
         "models": " ".join(version.models),
         "setup": "+".join(found for _, found in sorted(version.setup.items())) or None,
         "in_use": version.is_in_use,
+        "causes": moved_rows(version.before, version, compared, prices) if version.before and compared else [],
     }
 
 
 def _run_row(run: Run, kind: str | None) -> Row:
-    first, sums = run.members[0], _sums([run], kind)
+    first, sums = run.members[0], sums_of(run.of_kind(kind))
     names = {"session": first.session, "prompt_id": first.prompt_id, "version": run.version}
     times = {"started": stamp(run.started(kind)), "duration_ms": round(run.seconds(kind) * 1000)}
     whole = {"whole_cost_usd": run.cost(None), "context_tokens": run.context_tokens}

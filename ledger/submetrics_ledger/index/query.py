@@ -77,6 +77,9 @@ class Query:
     def of_session(self, session: str | None) -> "Query":
         return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
 
+    def of_agent(self, start: str) -> "Query":
+        return self.where("substr(json_extract(key, '$[1]'), 1, ?) = ?", len(start), _storable(start))
+
     def count(self) -> int:
         [(inside,)] = self._inside()._select("count(*)")
         return int(inside) + len(self._straddling())

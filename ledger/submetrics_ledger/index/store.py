@@ -45,7 +45,7 @@ def opened(
 ) -> Iterator[Table]:
     """The table for these logs, up to date. `named` are the files and folders in which they were found."""
     named = [os.path.abspath(path) for path in named or paths]
-    home = f"{folder()}/{hashlib.sha256(os.fsencode(chr(0).join(named))).hexdigest()[:16]}"
+    home = f"{folder()}/{hashlib.sha256(os.fsencode(chr(0).join([*named, *'@' * bool(prices.at)]))).hexdigest()[:16]}"
     with ExitStack() as stack:
         table, is_stored = Table(stack.enter_context(closing(Logs(paths))), prices), False
         if paths and all(map(os.path.isfile, paths)):
@@ -89,7 +89,7 @@ def _recipe(prices: Prices) -> str:
     specs = map(importlib.util.find_spec, ("genai_prices", "submetrics_ledger", __package__))
     folders = [folder for spec in specs if spec for folder in spec.submodule_search_locations or ()]
     code = [stat_of(entry.path) for folder in folders for entry in os.scandir(folder) if entry.is_file()]
-    return hashlib.sha256(msgspec.json.encode([__version__, prices.own, sorted(code)])).hexdigest()
+    return hashlib.sha256(msgspec.json.encode([__version__, prices.own, prices.at, sorted(code)])).hexdigest()
 
 
 def _remove_stale_indexes() -> None:

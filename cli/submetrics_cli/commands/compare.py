@@ -1,0 +1,68 @@
+import math
+import sys
+
+import click
+
+from submetrics_ledger.errors import UserError
+
+from ..options import format_option, per_option, scope_option
+from ..terminal import drop_output, printable
+
+LOG = click.Path(exists=True)
+
+
+def _fraction(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        percent = float(text.removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent < math.inf or (0 < percent < 1 and not text.endswith("%")):  # 0.2 may mean 20%
+        raise click.BadParameter("give a percentage, such as 20%")
+    return percent / 100
+
+
+@click.command()
+@click.argument("before", type=LOG)
+@click.argument("after", type=LOG)
+@click.option(
+    "--fail-over", "limit", metavar="PERCENT", callback=_fraction, help="Fail if a skill costs over this much more."
+)
+@click.option("--skill", metavar="NAME", help="Only this skill.")
+@per_option
+@scope_option
+@format_option("json", "csv", "markdown")
+def compare(
+    before: str, after: str, limit: float | None, skill: str | None, per: str, scope: str | None, form: str
+) -> None:
+    """Compare each skill's runs in two logs or folders. Both are priced at today's rates.
+
+    With --fail-over it exits 1 if a skill costs too much more, and 3 if it could not judge. A mistake is 2.
+
+    Example: submetrics compare baseline.jsonl new.jsonl --fail-over 20%
+    """
+    import time
+
+    from submetrics_ledger import config, gate
+    from submetrics_ledger.filters import Filters
+    from submetrics_ledger.prices import Prices
+
+    from ..reports import compare, selection
+    from ..reports.skill import KIND_OF_SCOPE
+
+    scope = scope or "all"
+    try:
+        prices = Prices(config.load(ignoring="budget"), at=time.time())
+        queries = (selection.select([path], Filters(skill=skill), scope, prices).chosen for path in (before, after))
+        old, new = (gate.skills_in(query, per_session=per == "session") for query in queries)
+    except (UserError, OSError) as error:  # exit code 1 is for a skill that costs too much
+        raise click.UsageError(printable(str(error))) from error
+    pairs = gate.pairs_of(old, new, KIND_OF_SCOPE[scope], prices)
+    try:
+        compare.show(pairs, scope, limit, prices, form)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head` must not turn a failure into a pass
+        drop_output()
+    if limit is not None:
+        raise SystemExit(gate.outcome(pairs, limit))
