@@ -36,7 +36,8 @@ def test_only_many_short_calls_have_a_large_opening(rig):
 
 def test_wasted_work_names_calls_that_never_completed(rig):
     resumed = line("resumed", status="completed"), line("resumed", part=2, status="interrupted")
-    rig.write(line("fine", status="completed"), line("broken", status="failed"), *resumed)
+    teammate = written("teammate", "tool:SendMessage", 100, status="interrupted")
+    rig.write(line("fine", status="completed"), line("broken", status="failed"), teammate, *resumed)
     [finding] = rig.json("why")["advice"]
     assert (finding["finding"], finding["saving_usd"]) == ("wasted work", pytest.approx(1))
     assert "broken" in finding["evidence"]

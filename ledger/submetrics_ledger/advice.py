@@ -48,7 +48,7 @@ def advice_on(
         *_large_opening(calls, prices),
         *_heavy_tool(charges),
         *_long_conversation(calls, charges, prices, opening_tokens, total),
-        *_wasted_work(calls),
+        *_wasted_work(calls, prices),
     ]
     best = {each.finding: each for each in sorted(findings, key=lambda each: each.saving_usd)}
     worthwhile = (each for each in best.values() if each.saving_usd >= WORTH_SHOWING * total > 0)
@@ -161,10 +161,8 @@ def _long_conversation(
     )
 
 
-def _wasted_work(calls: Sequence[Call]) -> Iterator[Finding]:
-    # A call that completed once has delivered something, whatever became of it after it was resumed.
-    subagents = (call for call in calls if call.kind == "subagent")
-    broken = [call for call in subagents if all(part.status in ("failed", "interrupted") for part in call.parts)]
+def _wasted_work(calls: Sequence[Call], prices: Prices) -> Iterator[Finding]:
+    broken = [call for call in calls if call.kind == "subagent" and not _has_delivered(call, prices)]
     if broken:
         worst = sorted(broken, key=lambda call: -call.dollars)[:3]
         named = "; ".join(f"{call.agent_id} ({(call.description or call.status)[:40]})" for call in worst)
@@ -174,6 +172,12 @@ def _wasted_work(calls: Sequence[Call]) -> Iterator[Finding]:
             f"{_calls(broken)} failed or did not finish. The most expensive: {named}.",
             "Look at what stopped them. `submetrics why --call ID` shows where one spent.",
         )
+
+
+def _has_delivered(call: Call, prices: Prices) -> bool:
+    """A teammate reports by message, and is often stopped in the middle of a later turn."""
+    has_completed = any(part.status not in ("failed", "interrupted") for part in (*call.parts, *call.left_out))
+    return has_completed or Cause("tool", "SendMessage") in charges_of([call], prices)
 
 
 def _calls(calls: Sequence[Call]) -> str:
