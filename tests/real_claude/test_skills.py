@@ -1,6 +1,7 @@
 """Skills as the real Claude Code loads them."""
 
 import json
+import time
 
 import pytest
 
@@ -42,6 +43,7 @@ def test_our_own_skill_loads_and_says_where_to_install_from(claude):
 def test_moving_work_into_the_main_conversation_changes_a_run_as_it_changes_the_bill(claude, rig):
     script = {"delegate": [Step([agent("look", "a", model="haiku")])], "a": work(3), "inline": work(6)}
     before = claude.play(Scenario(script, [], prompt="/review", files=skill("review", "<<delegate>> Delegate.")))
+    time.sleep(2)  # versions are ordered by time, and the log's times are whole seconds
     after = claude.play(Scenario(script, [], prompt="/review", files=skill("review", "<<inline>> Look yourself.")))
     old, new = rig.json("skill", "review")["rows"]
     assert new["change"] == pytest.approx(after["total_cost_usd"] / before["total_cost_usd"] - 1)
