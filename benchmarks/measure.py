@@ -44,14 +44,6 @@ def as_claude_code_runs(stage: Stage, event: str) -> list[str]:
     return ["/bin/sh", "-c", hooks[event][0]["hooks"][0]["command"]]
 
 
-def old_release(stage: Stage) -> list[str]:
-    """The start of a command that runs with the packages of 0.5.0."""
-    archive = subprocess.run(["git", "archive", "--prefix=old/", "112219a"], cwd=ROOT, capture_output=True, check=True)
-    subprocess.run(["tar", "x", "-C", stage.home], input=archive.stdout, check=True)
-    folders = (str(stage.home / "old" / name) for name in ("client", "ledger", "daemon", "cli"))
-    return ["env", f"PYTHONPATH={os.pathsep.join(folders)}"]
-
-
 def timed(stage: Stage, command: Sequence[str], event: dict[str, Any] | None = None) -> float:
     data = json.dumps(event).encode()
     start = time.perf_counter()

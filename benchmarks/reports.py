@@ -1,15 +1,14 @@
-"""`summary` beside the README's jq query, and beside 0.5.0, on the same logs."""
+"""`summary` beside the README's jq query on the same logs."""
 
 import json
 import shutil
-import sys
 from functools import partial
 from pathlib import Path
 
 from submetrics_client.log.places import main_log_of
 from submetrics_made_up.stage import Stage
 
-from .measure import SUBMETRICS, Timer, medians, old_release, peak_mb, report, scratch, timed
+from .measure import SUBMETRICS, Timer, medians, peak_mb, report, scratch, timed
 from .samples import lines, write_log, write_logs
 
 BY_SKILL = "group_by(.skill) | map({skill: .[0].skill, total: map(.total_tokens // 0) | add})"
@@ -72,20 +71,9 @@ def main() -> None:
             write_log(log, count)
         for seed in range(50):
             write_log(team / f"{seed}.jsonl", 20_000, seed)
-        old = [*old_release(stage), sys.executable, "-P", "-m", "submetrics_cli", "summary", "-f"]
-
-        for log, rounds in ((tenth, 5), (million, 1)):
-            timers = partial(without_an_index, stage, log), partial(timed, stage, [*old, str(log)])
-            first, before = medians(*timers, rounds=rounds)
-            report(f"the first report of a {log.name} / 0.5.0's", first / before, "×", 2)
-        small, today, before = medians(
-            *(
-                partial(timed, stage, each)
-                for each in (summary(one), summary(million, "--since", "today"), [*old, str(one)])
-            ),
-            rounds=15,
-        )
-        report("a log of one line, again / 0.5.0's", small / before, "×", 0.75)
+        report("the first summary of 100,000 lines", medians(partial(without_an_index, stage, tenth), rounds=3)[0], "s")
+        timers = (partial(timed, stage, each) for each in (summary(one), summary(million, "--since", "today")))
+        small, today = medians(*timers, rounds=15)
         report("--since today of 1,000,000 lines / a log of one line", today / small, "×", 1.5)
 
         jq = partial(timed, stage, ["jq", "-s", BY_SKILL, str(tenth)])

@@ -7,10 +7,14 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
+from submetrics_cli.main import main
 from submetrics_client.log.fields import TOKEN_KINDS
 from submetrics_ledger import config
 from submetrics_made_up.session import MadeUpSession, usage
@@ -30,6 +34,7 @@ ORIGINAL_FIELDS = [
     "total_tokens",
     "duration_ms",
 ]
+OWN_PROCESS = {"daemon", "demo", "service", "setup", "backfill", "doctor", "--otlp"}
 REQUEST = 11_210  # the tokens in `usage()`
 
 
@@ -117,6 +122,17 @@ class Rig(Stage):
         return run.stdout
 
     def run(self, *arguments, code=0, env=None):
+        """The command, in this process unless it needs one of its own. Starting one takes ten times as long."""
+        if self.prefix or OWN_PROCESS.intersection(arguments) or "PYTHONPATH" in self.environment:
+            return self.run_process(*arguments, code=code, env=env)
+        with mock.patch.dict(os.environ, self.environment | (env or {}), clear=True), chdir(self.home):
+            time.tzset()
+            run = CliRunner().invoke(main, list(map(str, arguments)), prog_name="submetrics", catch_exceptions=False)
+        time.tzset()
+        assert run.exit_code == code, run.output
+        return run
+
+    def run_process(self, *arguments, code=0, env=None):
         command = [*self.prefix, PROGRAM, *map(str, arguments)]
         environment = self.environment | (env or {})
         run = subprocess.run(

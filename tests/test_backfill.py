@@ -1,9 +1,12 @@
 """`submetrics backfill`."""
 
+import json
 import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from rig import REQUEST, SHELL_LOG, picked
 from submetrics_made_up.session import append_rows, usage
@@ -64,10 +67,32 @@ def test_sessions_of_the_shell_plugin_go_only_into_a_new_log(rig):
     assert "Logged 1 call" in rig.run("backfill", "-f", "new").stdout
 
 
+@pytest.mark.parametrize("settings", ["settings.json", "settings.local.json"])
+@pytest.mark.parametrize("log", ["metrics.jsonl", "~/elsewhere/oss.jsonl"])
+def test_a_log_that_a_project_names_gets_that_projects_sessions_only(rig, settings, log):
+    project = rig.home / "oss"
+    (project / ".claude").mkdir(parents=True)
+    (project / ".claude" / settings).write_text(json.dumps({"env": {"SUBMETRICS_LOG": log}}))
+    for name, folder in {"own": "oss", "below": "oss/src", "other": "oss-secret"}.items():
+        rig.session(name, cwd=str(rig.home / folder)).start("a", "x").finish(usage())
+    path = project / os.path.expanduser(log)
+    assert "Left out 1 session of other projects" in rig.run("backfill", "-f", path).stdout
+    assert sorted(rig.jq("map(.session)", path)) == ["below", "own"]
+    findings = rig.json("doctor", "-f", path, code=1)["findings"]
+    assert [each["status"] for each in findings if each["check"] == "transcripts"] == ["ok"]
+    assert "Logged 3 calls" in rig.run("backfill").stdout
+
+
+def test_a_log_that_the_users_own_settings_name_gets_every_project(rig):
+    rig.finished()
+    (rig.claude_folder / "settings.json").write_text(json.dumps({"env": {"SUBMETRICS_LOG": "~/all.jsonl"}}))
+    assert f"Logged 1 call with {REQUEST:,} tokens in {rig.home}/all.jsonl" in rig.run("backfill").stdout
+
+
 def test_it_can_run_beside_hooks_and_itself(rig):
     events = [rig.finished(f"a{number}", f"s{number % 3}") for number in range(20)]
     with ThreadPoolExecutor(6) as pool:
-        fills = [pool.submit(rig.run, "backfill") for _ in range(2)]
+        fills = [pool.submit(rig.run_process, "backfill") for _ in range(2)]
         list(pool.map(rig.fire, events))
         [each.result() for each in fills]
     assert [line["total_tokens"] for line in rig.lines()] == [REQUEST] * 20

@@ -157,7 +157,7 @@ def test_the_day_counts_closed_and_open_sessions_once_and_not_yesterdays_parts(r
         assert uses_a_tool(rig, session, "a") is None
         rig.log.rename(rig.home / "moved.jsonl")
         rig.spend(resumed, 1)
-        assert "today's subagents have spent $5.50" in uses_a_tool(rig, session, "a")
+        assert "today's sessions have spent $5.50" in uses_a_tool(rig, session, "a")
 
 
 def test_a_limit_for_a_run_leaves_other_skills_and_later_runs_alone(rig, session):
@@ -167,6 +167,34 @@ def test_a_limit_for_a_run_leaves_other_skills_and_later_runs_alone(rig, session
         rig.spend(session.start(name, f"[{tag}] x", "claude-opus-5-6"), 1 if name == "c" else 3)
     with rig.daemon():
         assert [bool(uses_a_tool(rig, session, name)) for name in "abc"] == [True, False, False]
+
+
+def test_the_main_conversation_counts_unless_the_scope_leaves_it_out(rig, session):
+    (main := session.main()).ask("p")
+    rig.spend(main, 2)
+    with rig.daemon():
+        rig.budget(session_usd=1, action="block")
+        assert "this session has spent $2.00" in denial(ask(rig, session))
+        rig.budget(session_usd=1, action="block", scope="subagents")
+        assert ask(rig, session) is None
+
+
+def test_a_model_with_no_rate_counts_at_the_highest_rates_and_is_named_when_that_decides(rig, session):
+    rig.spend(session.start("a", "x", "claude-opus-5-6"), 2)
+    session.start("b", "y", "claude-opus-9-0").work([usage(0, 100_000, 0, 0)])
+    with rig.daemon():
+        rig.budget(session_usd=5, action="block")
+        assert "$9.50 ($7.50 of it for a model with no rate" in denial(ask(rig, session))
+        rig.budget(session_usd=1, action="block")
+        assert "no rate" not in denial(ask(rig, session))
+
+
+def test_a_limit_for_a_run_covers_the_skills_that_it_calls(rig, session):
+    rig.configure('[budget]\naction = "stop"\n[budget.skills.review]\nrun_usd = 2')
+    rig.spend(session.start("a", "[review] x", "claude-opus-5-6"), 1.5)
+    rig.spend(session.start("b", "[lint] x", "claude-opus-5-6", parentAgentId="a"), 1.5)
+    with rig.daemon():
+        assert "this run of review has spent $3.00" in uses_a_tool(rig, session, "b")
 
 
 def test_a_limit_on_calls_ends_only_those_beyond_it(rig, session):

@@ -8,8 +8,8 @@ import pytest
 from rig import PROGRAM, line, picked
 
 
-def runs(dollars, count=5, skill="review", ts="2026-02-07T12:00:00Z", **fields):
-    for number in range(count):
+def runs(dollars, count=5, skill="review", ts="2026-02-07T12:00:00Z", first=0, **fields):
+    for number in range(first, first + count):
         output = int(dollars * 50_000) + number
         causes = {"opus 0": {"output": [0, 0, 0, 0, output]}}
         yield line(f"{skill}{number}", output, skill=skill, prompt_id=str(number), causes=causes, ts=ts, **fields)
@@ -30,7 +30,19 @@ def compare(rig, before, after, *arguments, code=0):
         pytest.param([*runs(1), *runs(1, skill="lost")], [*runs(1)], 3, id="a lost skill"),
         pytest.param([*runs(1), *runs(1, skill="lost")], [*runs(2)], 1, id="failing comes first"),
         pytest.param([*runs(1)], [*runs(9, count=4)], 3, id="too few runs"),
-        pytest.param([*runs(1)], [*runs(0.1, status="failed")], 3, id="failed runs"),
+        pytest.param([*runs(1)], [*runs(0.1, status="failed")], 1, id="no finished run"),
+        pytest.param(
+            [*runs(1, 10)], [*runs(1, 2), *runs(1, 8, first=2, status="interrupted")], 1, id="most unfinished"
+        ),
+        pytest.param([*runs(1, 10)], [*runs(1, 6), *runs(9, 4, first=6)], 1, id="an expensive tail"),
+        pytest.param([*runs(1)], [*runs(1, 4), *runs(9, 1, first=4)], 3, id="over the limit, and not clear"),
+        pytest.param([*runs(1)], [*runs(0.5, 3), *runs(2, 2, first=3)], 0, id="under the limit, and not clear"),
+        pytest.param([*runs(1)], [*runs(1.19)], 0, id="just under the limit"),
+        pytest.param([*runs(1)], [*runs(1.21)], 1, id="just over the limit"),
+        pytest.param([*runs(1)], [*runs(0.5, accuracy="lower_bound")], 3, id="new lower bounds"),
+        pytest.param([*runs(1)], [*runs(2, accuracy="lower_bound")], 1, id="dearer by what is known"),
+        pytest.param([*runs(1, accuracy="lower_bound")], [*runs(1, accuracy="lower_bound")], 0, id="both lower bounds"),
+        pytest.param([*runs(1)], [*runs(1, 4), *runs(1, 1, first=4, model_id="mystery")], 3, id="one run unpriced"),
         pytest.param([*runs(1)], [*runs(1, model_id="mystery")], 3, id="no price"),
         pytest.param([*runs(1, skill="m", kind="main"), *runs(1)], [*runs(9, skill="m"), *runs(1)], 3, id="lost main"),
         pytest.param([], [], 3, id="nothing"),
@@ -40,6 +52,17 @@ def test_the_exit_code(rig, before, after, code):
     assert {0: "Passed", 1: "Failed", 3: "Not judged"}[code] in compare(
         rig, before, after, "--fail-over", "20%", code=code
     )
+
+
+def test_an_unclear_rise_says_how_many_more_runs_settle_it(rig):
+    def noisy(copies):
+        return [each for n in range(copies) for each in (*runs(1, 4, first=5 * n), *runs(9, 1, first=5 * n + 4))]
+
+    said = compare(rig, runs(1), noisy(1), "--fail-over", "20%", code=3)
+    [row] = rig.json("compare", "before.jsonl", "after")["rows"]
+    assert f"About {row['runs_needed']} more runs on each side" in " ".join(said.split())
+    copies = 2 + row["runs_needed"] // 5
+    compare(rig, runs(1, 5 * copies), noisy(copies), "--fail-over", "20%", code=1)
 
 
 def test_a_mistake_is_2(rig):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from rig import REQUEST, line, picked
-from submetrics_made_up.session import append_rows, usage
+from rig import REQUEST, picked
+from submetrics_made_up.session import usage
 
 ID = "a0123456789abcdef"
 
@@ -208,17 +208,6 @@ def test_a_damaged_archive_is_named_and_gives_no_partial_count(rig):
     assert "packed.tar.gz" in rig.run("backfill", "--from", archive, code=1).stderr
     run = rig.run("backfill", "--from", archive, "--from", rig.claude_folder)
     assert ("packed.tar.gz" in run.stderr, "Logged 1 call" in run.stdout) == (True, True)
-
-
-def test_doctor_names_doubles_that_are_already_logged(rig):
-    agent = rig.session().start("1234567", "[x] y")
-    rig.fire(agent.finish(usage()))
-    branched(rig, agent)
-    append_rows(rig.log, rig.lines()[0] | {"session": "branch"}, line(ID), line(ID, session="expired"))
-    append_rows(rig.log, line("7654321"), line("7654321", session="by chance"))
-    [finding] = [each for each in rig.json("doctor", code=1)["findings"] if each["check"] == "doubles"]
-    assert "2 calls more than once: 1234567 of session branch and 1234567 of session s" in finding["message"]
-    assert "backfill -f NEW" in finding["fix"]
 
 
 def test_a_repository_in_home_is_the_project_only_of_work_done_there(rig):

@@ -7,7 +7,7 @@ import pytest
 from rig import ROOT
 from submetrics_cli.main import main
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def anchors(page):

@@ -71,7 +71,37 @@ def test_each_fault_is_found_with_its_remedy(rig, fault):
     assert finding["fix"]
 
 
-def test_tokens_that_escape_a_budget_are_named_whether_logged_or_running(rig):
+LOG = "~/.claude/subagent-metrics.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("script", "is_rival"),
+    [
+        (f'jq -c . >> "{LOG}"', True),
+        (f'LOG="${{LOG:-{LOG}}}"\n(flock 9; echo "$line" >> "$LOG") 9>"$LOG.lock"', True),
+        (f"jq -c . | tee -a {LOG}", True),
+        (f"jq -s length {LOG} >> ~/weekly.txt", False),
+        (f'LOG={LOG}\n# as in: echo >> $LOG\nwc -l "$LOG" >> "${{LOG}}.count"', False),
+    ],
+)
+def test_only_a_plugin_whose_hook_appends_to_the_log_is_the_shell_plugin(rig, script, is_rival):
+    hook = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/scripts/hook.sh"'}
+    files = {
+        "other/hooks/hooks.json": json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}),
+        "other/scripts/hook.sh": script,
+        "other/scripts/no-hook.sh": f"cat >> {LOG}",
+        ".claude/plugins/installed_plugins.json": json.dumps(
+            {"plugins": {"x@y": [{"installPath": f"{rig.home}/other"}]}}
+        ),
+    }
+    for name, text in files.items():
+        (rig.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (rig.home / name).write_text(text)
+    enable(rig, "subagent-metrics@submetrics", "x@y")
+    assert ("x@y logs the same calls" in rig.run("doctor", code=int(is_rival)).stdout) == is_rival
+
+
+def test_a_budgets_models_with_no_rate_are_named_whether_logged_or_running(rig):
     rig.budget(session_usd=5)
     rig.fire(rig.session().start("b", "x", "glm-5").finish(usage()))
     rig.session().start("c", "y", "kimi").work([usage()])

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -35,7 +36,9 @@ def exported(rig, *arguments, to="shared.jsonl"):
 def test_an_export_of_everything_is_the_log_however_it_was_saved(rig, log):
     clean = log.read_text()
     log.write_bytes(b"\xef\xbb\xbf" + log.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
-    printed = subprocess.run([PROGRAM, "export"], env=rig.environment, capture_output=True, check=True).stdout
+    printed = subprocess.run(
+        [PROGRAM, "export", "--no-redact"], env=rig.environment, capture_output=True, check=True
+    ).stdout
     assert printed == clean.encode()
 
 
@@ -53,7 +56,7 @@ def test_a_plain_sum_over_an_export_of_overlapping_logs_is_right(rig, log):
 
 
 def test_a_redacted_line_has_no_description_path_or_unknown_field(rig, log):
-    lines = exported(rig, "--redact")
+    lines = exported(rig)
     assert "secret" not in json.dumps(lines)
     assert {picked(each, "description", "cwd") for each in lines} == {(None, None)}
     assert {each["project"] for each in lines} == {"shop", "café", "old"}
@@ -81,7 +84,7 @@ def test_a_terminal_gets_no_control_characters(rig):
     rig.log.parent.mkdir()
     rig.log.write_text(json.dumps(line(description="a\x9b2J\u202eb"), ensure_ascii=False))
     ours, theirs = pty.openpty()
-    subprocess.run([PROGRAM, "export"], env=rig.environment, stdout=theirs, check=True)
+    subprocess.run([PROGRAM, "export", "--no-redact"], env=rig.environment, stdout=theirs, check=True)
     assert json.loads(os.read(ours, 9000))["description"] == "a 2J b"
     os.close(ours)
     os.close(theirs)
@@ -102,7 +105,9 @@ def test_the_documented_duckdb_query_agrees_with_the_summary(rig, log, monkeypat
     query = (ROOT / "docs/teams.md").read_text().partition("```sql\n")[2].partition("```")[0]
     monkeypatch.chdir(rig.home)
     found = duckdb.connect(config={"autoinstall_known_extensions": False}).sql(query).fetchall()
-    assert set(found) == {picked(row, "key", "calls", "total_tokens") for row in rig.json("-f", "team")["rows"]}
+    assert set(found) == {
+        picked(row, "key", "calls", "total_tokens") for row in rig.json("-f", "team", "--scope", "subagents")["rows"]
+    }
 
 
 def test_a_damaged_name_of_an_unknown_field_does_not_stop_redaction(rig):
@@ -166,6 +171,23 @@ def test_a_person_comes_only_from_the_flag_or_the_config_and_never_replaces_one(
     rig.configure('person = "é laptop"')
     assert people("--redact") == ["é laptop", "é laptop", "desk"]
     assert (people("--as", "ci"), people("--as", "")) == (["ci", "ci", "desk"], [None, None, "desk"])
+
+
+def test_the_default_person_is_for_ones_own_log_alone(rig):
+    rig.configure('person = "me"')
+    rig.write(line("mine"))
+    rig.write(line("turn", kind="main"), log=Path(rig.places.main.log))
+    other = rig.write(line("theirs"), log=rig.home / "team/other.jsonl")
+    lines = exported(rig, "-f", rig.log, "-f", other.parent)
+    assert {each["agent_id"]: each.get("person") for each in lines} == {"mine": "me", "turn": "me", "theirs": None}
+    assert exported(rig, "-f", other, "--as", "you")[0]["person"] == "you"
+
+
+def test_keep_spares_the_named_fields_and_no_others(rig):
+    rig.write(line(branch="fix", pr="acme/shop#7", **PRIVATE))
+    [shared] = exported(rig, "--keep", "pr,branch")
+    assert (picked(shared, "branch", "pr"), "secret" in str(shared)) == (("fix", "acme/shop#7"), False)
+    assert "branches is not one of" in rig.run("export", "--keep", "branches", code=2).stderr
 
 
 def test_a_redacted_call_shows_its_type(rig):

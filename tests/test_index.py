@@ -14,19 +14,21 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from rig import PROGRAM, line, need
+from submetrics_client import __version__
 from submetrics_client.log import logfile
-from submetrics_ledger.calls import Ledger
 from submetrics_ledger.config import Config, Price
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import logs as indexed_logs
 from submetrics_ledger.index import store, table
+from submetrics_ledger.index.logs import Logs
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.moments import moment
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import skipped_in
-from submetrics_ledger.summary import KEYS, summarise
+from submetrics_ledger.summary import KEYS, counts_of, summarise
 
 DAYS = st.sampled_from(["2026-02-07T12:00:00Z", "2026-02-08T12:00:00Z"])
 OURS = st.builds(
@@ -64,13 +66,15 @@ def test_an_index_that_followed_any_edits_equals_a_plain_read(steps):
             log = Path(folder, name)
             log.write_bytes(edit(log.read_bytes() if log.exists() else b""))
             paths, config = sorted(map(str, Path(folder).iterdir())), Config({"mine": Price(output=rate)})
-            plain = Ledger(paths, Prices(config), optional=paths, scope="all")
-            with store.opened(paths, Prices(config), [folder]) as indexed:
-                query = Query(indexed)
-                assert list(query.calls()) == plain.calls
-                assert skipped_in(indexed.logs.scans(), paths) == plain.skipped
+            with store.opened(paths, Prices(config), [folder]) as indexed, closing(Logs(paths)) as logs:
+                (afresh := table.Table(logs, Prices(config))).build_in_memory()
+                query, calls = Query(indexed), list(Query(afresh).calls())
+                assert [replace(call, place=None) for call in query.calls()] == [
+                    replace(each, place=None) for each in calls
+                ]
+                assert skipped_in(indexed.logs.scans(), paths) == skipped_in(logs.scans(), paths)
                 for by in KEYS:
-                    assert query.summary([by]) == summarise(plain.calls, by)
+                    assert query.summary([by]) == summarise(calls, by)
                 midnight = moment("2026-02-08T00:00Z")
                 early, late = (query.filtered(Filters(**{edge: midnight})).total() for edge in ("until", "since"))
                 assert early.total_tokens + late.total_tokens == query.total().total_tokens
@@ -137,6 +141,8 @@ def test_an_index_of_another_release_is_not_used(rig, database, monkeypatch):
     monkeypatch.setattr(table, "counts_of", lambda call: [0] * len(table.COUNTS))
     with store.opened([str(rig.log)], Prices(Config())) as calls:
         assert Query(calls).total().total_tokens == 0
+    monkeypatch.setattr(store, "__version__", __version__)
+    monkeypatch.setattr(table, "counts_of", counts_of)
     assert rig.json()["total"]["total_tokens"] == 200 * 50_000
 
 

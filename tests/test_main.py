@@ -1,5 +1,6 @@
 """Logging the main conversation, and what is left of Claude Code's own total."""
 
+import csv
 import json
 import time
 from contextlib import nullcontext
@@ -175,14 +176,20 @@ def test_a_fork_inherits_no_total_that_its_parent_wrote_later(rig, session):
     assert by_session(rig) == {"s main": 2 * REQUEST, "a-copy main": REQUEST, "a-copy side": 110}
 
 
-def test_a_note_says_when_side_holds_subagents_whose_log_is_gone(rig, session):
+@pytest.mark.parametrize("kept", [[], [0, 1], [2], [0, 2], [1, 2]])
+def test_subagent_lines_that_are_missing_never_turn_into_side(rig, session, kept):
     turn(session.main(), "p1")
-    session.start("a", "x").finish(usage())
-    session.write_total(START, {OPUS: [usage(), TITLE], SONNET: [usage()]})
+    resumed = session.start("a", "x")
+    rig.fire(resumed.finish(usage()))
+    resumed.hear("More.")
+    rig.fire(resumed.finish(usage(11)))
+    session.start("b", "x").finish(usage())
+    session.write_total(START, {OPUS: [usage(), TITLE], SONNET: [usage(), usage(11), usage()]})
     rig.run("backfill")
-    assert "Side also includes" not in rig.run().stdout
-    rig.log.unlink()
-    assert "Side also includes the subagents of 1 session" in rig.run().stdout
+    assert (by_kind(rig)["side"], "are missing" in rig.run().stdout) == (110, False)
+    rig.write(*(rig.lines()[index] for index in kept))
+    assert ("side" in by_kind(rig), "Subagent lines of 1 session are missing" in rig.run().stdout) == (False, True)
+    assert '"side"' not in rig.run("export").stdout
 
 
 def test_side_is_what_is_left_of_the_total_and_a_late_line_lowers_it(rig, session):
@@ -208,7 +215,7 @@ def test_an_export_has_an_ordinary_side_line_and_the_latest_counts(rig, session)
     assert rig.jq("map(.total_tokens) | add", rig.home / "team/2.jsonl") == 2 * REQUEST + 110
     assert by_kind(rig, "-f", "team") == by_kind(rig, "-f", "team", "-f", rig.log) == by_kind(rig)
     assert "secret" not in (rig.home / "team/2.jsonl").read_text()
-    assert [json.loads(each)["kind"] for each in rig.run("export").stdout.splitlines()] == ["subagent"]
+    assert [json.loads(each)["kind"] for each in rig.run("export").stdout.splitlines()] == ["subagent", "main", "side"]
 
 
 def test_the_total_of_a_cleared_session_is_collected_by_a_later_hook(rig, session):
@@ -355,9 +362,10 @@ def kinds(rig):
     rig.write(*main, log=Path(rig.places.main.log))
 
 
-def test_people_see_all_kinds_and_programs_subagents_unless_asked(rig, kinds):
+def test_every_format_has_all_kinds_unless_asked(rig, kinds):
     assert "Total 2 $2.00 $2.00 $0.50 $4.50" in " ".join(rig.run().stdout.split())
-    reports = [rig.json(*arguments) for arguments in ((), ("--scope", "main"), ("--scope", "all"))]
+    reports = [rig.json(*arguments) for arguments in (("--scope", "subagents"), ("--scope", "main"), ())]
+    assert sum(float(row["cost_usd"]) for row in csv.DictReader(rig.run("--format", "csv").stdout.splitlines())) == 4.5
     assert [(each["scope"], *picked(each["total"], "calls", "cost_usd")) for each in reports] == [
         ("subagents", 2, 2),
         ("main", 0, 2),
@@ -375,7 +383,7 @@ def test_a_summary_by_two_keys(rig, kinds):
         (None, ["2026-W06", None], 0.5),
         ("ship", ["2026-W07", "ship"], 1),
     ]
-    header, row, _ = rig.run("--by", "month", "--by", "skill", "--format", "csv").stdout.splitlines()
+    header, row, *_ = rig.run("--by", "month", "--by", "skill", "--format", "csv").stdout.splitlines()
     assert (header.split(",")[-1], row.split(",")[-1]) == ("month", "2026-02")
     assert max(map(len, rig.run("--by", "week", "--by", "skill").stdout.splitlines())) <= 80
 
@@ -400,6 +408,6 @@ def test_top_shows_the_main_conversation_to_people(rig):
     with rig.daemon():
         costs = [
             rig.json("top", *scope)["sessions"][0]["cost_usd"]
-            for scope in ((), ("--scope", "main"), ("--scope", "all"))
+            for scope in (("--scope", "subagents"), ("--scope", "main"), ())
         ]
-        assert (costs, "$3.00 (subagents $1.00)" in rig.run("top").stdout) == ([1, 2, 3], True)
+        assert (costs, "shop: $3.00," in rig.run("top").stdout) == ([1, 2, 3], True)

@@ -160,6 +160,14 @@ def test_descriptions_and_paths_are_sent_only_on_request(rig, send):
     assert said == {"/secret/shop/src", "/secret/shop", "secret plan"}
 
 
+def test_keep_and_a_default_person_work_as_for_lines(rig, send):
+    rig.configure('person = "me"')
+    other = rig.write(line(branch="fix", description="secret"), log=rig.home / "other.jsonl")
+    _, span = send("--keep", "branch", "-f", other)
+    assert (span.attributes["submetrics.branch"], "submetrics.person" in span.attributes) == ("fix", False)
+    assert "secret" not in str(span)
+
+
 def test_the_standard_settings_apply(rig, receiver, send, family):
     settings = {
         "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": f"{rig.environment.pop(ENDPOINT)}/own",
@@ -301,7 +309,7 @@ def test_the_timers_unit_ships_with_the_shells_settings(rig, receiver, family):
     (rig.home / "systemctl").write_text('#!/bin/sh\necho "$@" >> "$HOME/calls"')
     (rig.home / "systemctl").chmod(0o755)
     shell = {"PATH": str(rig.home), "OTEL_EXPORTER_OTLP_HEADERS": "key=placeholder"}
-    rig.run("service", "install", "--ship", "--scope", "all", env=shell)
+    rig.run("service", "install", "--ship", env=shell)
     assert "enable --now submetrics-ship.timer" in (rig.home / "calls").read_text()
     unit = rig.home / ".config/systemd/user/submetrics-ship.service"
     settings = [each.split("=", 1) for each in unit.read_text().splitlines() if "=" in each]

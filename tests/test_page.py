@@ -413,7 +413,7 @@ def test_a_call_on_two_models_counts_once_in_a_day(show):
 def test_a_skills_runs_verdict_causes_and_advice_are_the_terminals(rig, show):
     rig.run("demo", "--save", "week.jsonl")
     page = show([], "-f", "week.jsonl")
-    assert column(page, "skills", "Last edit")[0] == "-46% cheaper"
+    assert column(page, "skills", "Last edit")[0] == "-43% cheaper"
     follow(page, "skills", "review")
     skill, why = (rig.json(command, "review", "-f", "week.jsonl", "--scope", "all") for command in ("skill", "why"))
     points = page.evaluate(f"{CHART}.data.datasets[0].data")

@@ -138,6 +138,8 @@ def test_the_shell_plugins_status_is_unknown(rig):
     assert re.search(r"Total .* unknown *\n", rig.run("-f", SHELL_LOG).stdout)
     counts = [rig.json("-f", SHELL_LOG, "--status", status)["total"]["calls"] for status in ("completed", "unknown")]
     assert counts == [0, 4]
+    assert {row["status"] for row in rig.json("log", "-f", SHELL_LOG)["rows"]} == {"unknown"}
+    assert rig.run("log", "-f", SHELL_LOG, "--format", "csv").stdout.count(",unknown,reported,") == 3
 
 
 @pytest.mark.parametrize("text", ["a;=1+1", "\uff1d1+1", 'a; "@x', " \uff0b1"])

@@ -125,9 +125,9 @@ def test_a_session_is_a_tree_with_rolled_up_costs(rig):
 @pytest.mark.parametrize(
     ("after", "change", "verdict"),
     [
-        ([4, 5, 5, 6, 7], -0.5, "cheaper"),
-        ([15, 15, 20, 20, 900], 1, "dearer"),
-        ([5, 9, 11, 12, 13], 0.1, "no clear change"),
+        ([4, 5, 5, 6, 7], -0.46, "cheaper"),
+        ([15, 15, 20, 20, 30], 1, "dearer"),
+        ([6, 10, 12, 13, 14], 0.1, "no clear change"),
         ([5, 5], -0.5, "too few runs"),
     ],
 )
@@ -156,9 +156,10 @@ def test_each_version_stands_beside_the_one_before(rig, after, change, verdict):
 @pytest.mark.parametrize(
     ("fields", "verdict", "remark"),
     [
-        ({"accuracy": "lower_bound"}, "too few runs", "leave out 6 runs"),
-        ({"status": "interrupted"}, "too few runs", "leave out 6 runs"),
-        ({"status": "failed"}, "too few runs", "leave out 6 runs"),
+        ({"accuracy": "lower_bound"}, "incomplete", "later runs are lower bounds"),
+        ({"accuracy": "reported"}, "incomplete", "unpriced or missing counts"),
+        ({"status": "interrupted"}, "no finished run", "6 runs did not finish"),
+        ({"status": "failed"}, "no finished run", "6 runs did not finish"),
         ({"project": "/p/blog"}, "other projects", "different skills"),
         ({"project": "/another/laptop/shop"}, "cheaper", "-90%"),
     ],
@@ -205,7 +206,7 @@ def test_a_closed_pipe_is_no_error(rig, form):
 
 def test_shell_completion(rig):
     asked = {"_SUBMETRICS_COMPLETE": "bash_complete", "COMP_WORDS": "submetrics summary --by s", "COMP_CWORD": "3"}
-    assert rig.run(env=asked).stdout.split() == ["plain,skill", "plain,session", "plain,status", "plain,source"]
+    assert rig.run_process(env=asked).stdout.split() == ["plain,skill", "plain,session", "plain,status", "plain,source"]
 
 
 def test_help_loads_no_price_table(rig):
@@ -245,7 +246,7 @@ def test_dollars_count_where_they_were_spent_and_the_call_once(rig, spread, argu
 def test_a_filter_cuts_a_row_of_the_log_but_not_an_export(rig, spread):
     [row] = rig.json("log", "--until", "2026-02-07", "--model", "sonnet")["rows"]
     assert picked(row, "ts", "model", "total_tokens", "cost_usd") == ("2026-02-07T12:00:00Z", "sonnet", 50_000, 0.5)
-    assert rig.run("export", "--until", "2026-02-07").stdout == rig.log.read_text()
+    assert rig.run("export", "--no-redact", "--until", "2026-02-07").stdout == rig.log.read_text()
     assert rig.run("export", "--since", "2026-02-08", "--model", "sonnet").stdout == ""
 
 

@@ -55,7 +55,7 @@ def test_work_that_moves_into_the_main_conversation_is_no_saving(rig):
     assert picked(new, "change", "verdict", "compared") == (pytest.approx(0.667, abs=0.001), "dearer", "all")
     assert new["change_low"] < new["change"] < new["change_high"] < new["change_low"] + 0.01
     assert picked(old, "median_cost_usd", "median_main_cost_usd", "median_subagents_cost_usd") == pytest.approx(
-        (1, 0.5, 1), abs=0.001
+        (1.5, 0.5, 1), abs=0.001
     )
     assert picked(rows(rig, "--scope", "subagents")[1], "change", "verdict") == (
         pytest.approx(-0.6, abs=0.001),
@@ -77,16 +77,83 @@ def test_a_version_without_main_lines_is_compared_on_subagents_alone(rig):
 
 @pytest.mark.parametrize(
     ("main", "context", "verdict"),
-    [(1, 150_000, "other context"), (2, 150_000, "dearer"), (0.5, 150_000, "cheaper"), (1, 2000, "other context")],
+    [
+        (1, 150_000, "other context"),
+        (2, 150_000, "dearer"),
+        (0.5, 150_000, "cheaper"),
+        (1, 2000, "other context"),
+        (1.05, 150_000, "other context"),
+        (1.08, 150_000, "dearer"),
+    ],
 )
 def test_a_change_that_the_context_explains_gets_no_verdict(rig, main, context, verdict):
     write(rig, runs("old", 1, 1), runs("new", 2, main, context=context))
     assert picked(rows(rig)[1], "median_context_tokens", "verdict") == (context, verdict)
 
 
-def test_runs_that_broke_off_do_not_turn_the_change_against_the_verdict(rig):
-    write(rig, runs("old", 1, 1), runs("new", 2, 2), runs("new", 3, 0.1, count=7, status="interrupted"))
-    assert picked(rows(rig)[1], "change", "verdict") == (pytest.approx(0.96, abs=0.01), "dearer")
+def test_runs_that_broke_off_raise_the_cost_per_run_however_cheap(rig):
+    write(rig, runs("old", 1, 1, count=20), runs("new", 2, 1, count=20), runs("new", 3, 0.5, count=20, status="failed"))
+    report = rig.json("skill", "review")
+    assert [picked(row, "runs", "finished_runs", "cost_per_run_usd", "median_cost_usd") for row in report["rows"]] == [
+        pytest.approx((20, 20, 1.04, 1.04), abs=0.001),
+        pytest.approx((40, 20, 1.58, 1.04), abs=0.001),
+    ]
+    assert (report["rows"][1]["verdict"], report["cost_per_run_usd"]) == ("dearer", pytest.approx(1.31, abs=0.001))
+    assert "A run costs $1.58 in its latest version, and $1.31 over all" in said(rig)
+
+
+@pytest.mark.parametrize(
+    ("turns", "calls", "is_finished"),
+    [("cc", "ccf", True), ("fc", "cf", True), ("ci", "c", False), ("c", "cfi", False), ("", "i", False)],
+)
+def test_a_run_is_finished_unless_its_last_turn_or_most_of_its_calls_broke_off(rig, turns, calls, is_finished):
+    statuses = {"c": "completed", "f": "failed", "i": "interrupted"}
+    kinds = [*(("main", each) for each in turns), *(("subagent", each) for each in calls)]
+    rig.write(
+        *(line(f"{n}", kind=kind, status=statuses[s], prompt_id="p", started_ms=n) for n, (kind, s) in enumerate(kinds))
+    )
+    assert rig.json("skill", "review")["finished_runs"] == is_finished
+
+
+def work(agent_id, skill, second, **fields):
+    by = {"attributed_by": "claude-code", "prompt_id": "p", "started_ms": second * 1000}
+    return line(agent_id, skill=skill, **by | fields) | {"skill": None}
+
+
+def test_a_run_includes_the_skills_that_it_calls_and_a_summary_counts_them_once(rig):
+    rig.write(
+        work("before", None, 1, kind="main"),
+        work("own", "review", 2, kind="main"),
+        work("called", "lint", 3, kind="main"),
+        work("its-subagent", "lint", 4),
+        work("next-prompt", "lint", 5, kind="main", prompt_id="q"),
+    )
+    report = rig.json("skill", "review")
+    assert (report["cost_per_run_usd"], picked(report["called_skills"][0], "skill", "cost_usd")) == (3, ("lint", 2))
+    assert "includes the skills that it calls: lint $2.00" in said(rig)
+    assert [run["cost_usd"] for run in rig.json("skill", "lint")["runs"]] == [2, 1]
+    assert {row["key"]: row["cost_usd"] for row in rig.json()["rows"]} == {"lint": 3, "review": 1, None: 1}
+
+    (rig.home / "shared.jsonl").write_text(rig.run("export", "--skill", "review").stdout)
+    assert rig.jq("map(.agent_id)", rig.home / "shared.jsonl") == ["own", "called", "its-subagent"]
+    [row] = rig.json("compare", rig.log, "shared.jsonl", "--skill", "review")["rows"]
+    assert picked(row, "cost_per_run_before_usd", "cost_per_run_after_usd") == (3, 3)
+
+
+def test_a_skill_that_is_known_by_its_tag_has_only_its_subagents_and_theirs(rig):
+    rig.write(
+        work("own", "review", 1, attributed_by="tag"),
+        work("child", "lint", 2, attributed_by="tag", parent_agent_id="own"),
+        work("beside", "commit", 3, attributed_by="tag"),
+        work("turn", None, 4, kind="main"),
+    )
+    assert sorted(call["agent_id"] for call in rig.json("skill", "review")["calls"]) == ["child", "own"]
+
+
+def test_versions_that_start_within_a_second_are_in_their_order(rig):
+    first, second = (line(v, skill_version=v, prompt_id=v, started_ms=ms) for v, ms in (("z", 1200), ("a", 1700)))
+    rig.write(second, first)
+    assert [row["version"] for row in rows(rig)] == ["z", "a"]
 
 
 def test_it_says_how_many_more_runs_are_needed(rig):
@@ -182,10 +249,10 @@ def test_runs_that_a_budget_cut_short_are_no_saving(rig, scope):
         lines += [line(f"a{n}", skill_version="ab"[run >= 5], **same) for n in range(2 if denied else 4)]
     rig.write(*lines)
     later = rig.json("skill", "review", "--scope", scope)["rows"][1]
-    assert (later["verdict"], later["change"], later["denied_calls"]) == ("too few runs", None, 10)
+    assert (later["verdict"], later["change"], later["denied_calls"]) == ("no finished run", None, 10)
     assert "A budget cut 5 runs short and denied 10 calls" in " ".join(rig.run("skill", "review").stdout.split())
 
     shared = rig.home / "shared.jsonl"  # without the main lines, which hold the denials
     shared.write_text(rig.run("export", "--redact", "--skill", "review", "--scope", scope).stdout)
     later = rig.json("skill", "review", "-f", str(shared))["rows"][1]
-    assert (later["verdict"], later["runs_over_budget"]) == ("too few runs", 5)
+    assert (later["verdict"], later["runs_over_budget"]) == ("no finished run", 5)

@@ -58,6 +58,30 @@ def test_setup_starts_the_service_and_says_that_claude_is_missing(rig, unit):
     assert not unit.exists()
 
 
+def test_each_log_has_its_own_service_and_only_the_usual_one_is_submetrics(rig, unit):
+    work, other = {"CLAUDE_CONFIG_DIR": str(rig.home / "wörk 100%")}, {"SUBMETRICS_LOG": str(rig.home / "other.jsonl")}
+    for env in (work, other, {}, work):
+        rig.run("setup", "--yes", env=env)
+    assert (len(list(unit.parent.iterdir())), "Environment" in unit.read_text()) == (3, False)
+    for env in (work, other):
+        rig.run("setup", "--uninstall", "--yes", env=env)
+    assert list(unit.parent.iterdir()) == [unit]
+
+
+def test_a_unit_keeps_its_name_and_another_config_folder_leaves_it_alone(rig, unit):
+    log = str(rig.home / "shared.jsonl")
+    unit.parent.mkdir(parents=True)
+    unit.write_text(
+        text := f'[Service]\nEnvironment="CLAUDE_CONFIG_DIR={rig.home}/work"\nEnvironment="SUBMETRICS_LOG={log}"\n'
+    )
+    for env in ({}, {"SUBMETRICS_LOG": log}):
+        for undo in ([], ["--uninstall"]):
+            rig.run("setup", "--yes", *undo, env=env)
+    assert (list(unit.parent.iterdir()), unit.read_text()) == ([unit], text)
+    rig.run("setup", "--yes", env={"SUBMETRICS_LOG": log, "CLAUDE_CONFIG_DIR": str(rig.home / "work")})
+    assert (list(unit.parent.iterdir()), "ExecStart" in unit.read_text()) == ([unit], True)
+
+
 def test_the_daemon_tells_systemd_once_its_socket_answers(rig, unit):
     rig.run("service", "install")
     assert "Type=notify" in unit.read_text()
@@ -76,6 +100,7 @@ def test_systemd_accepts_the_unit_and_its_command_serves_the_right_log(rig, unit
     need("systemd-analyze")
     log = str(rig.home / 'a "b" 100%h $x \\ é' / "log.jsonl")
     rig.run("service", "install", env={"SUBMETRICS_LOG": log, "CLAUDE_CONFIG_DIR": "/a\nExecStartPre=/bin/false"})
+    [unit] = unit.parent.iterdir()
     verify = ["systemd-analyze", "--user", "--recursive-errors=no", "verify", unit]
     environment = {
         "HOME": str(rig.home),

@@ -143,9 +143,22 @@ def test_three_peoples_overlapping_weeks_add_up_to_their_own_logs(rig):
     assert compared["review"]["runs_after"] == 36
 
 
-def test_a_corrected_log_beside_the_shell_plugins_gets_a_warning(rig, team):
-    shell = {"ts": "2026-02-07T12:00:00Z", "session": "old", "total_tokens": 5}
-    rig.write(shell, line("resumed", session="old"), log=team / "old.jsonl")
-    assert rig.run("-f", "team").stderr == ""
-    rig.write(line("corrected", session="old"), log=team / "new.jsonl")
-    assert "1 session may count twice" in rig.run("-f", "team").stderr
+@pytest.mark.parametrize("where", ["one log", "two logs", "an export"])
+def test_a_call_that_both_plugins_logged_counts_once(rig, where):
+    def shell(description, ts, tokens):
+        return {
+            "ts": f"2026-02-07T{ts}Z",
+            "session": "s",
+            "skill": "review",
+            "description": description,
+            "total_tokens": tokens,
+        }
+
+    ours = [line("a", description="look", context_tokens=7), line("b", description="detached")]
+    theirs = [shell("[review] look", "12:00:01", 7), shell("[review] detached", "11:59:00", None)]
+    theirs += [shell("[lint] look", "12:00:02", 5) | {"skill": "lint"}, shell("[review] look", "09:00:00", 9)]
+    rig.write(*theirs, *ours * (where == "one log"), log=rig.home / "team/old.jsonl")
+    rig.write(*ours * (where != "one log"), log=rig.home / "team/new.jsonl")
+    (rig.home / "an export").write_text(rig.run("export", "-f", "team").stdout)
+    total = rig.json("-f", where if where == "an export" else "team")["total"]
+    assert picked(total, "calls", "total_tokens") == (4, 100_014)

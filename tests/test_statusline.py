@@ -44,20 +44,20 @@ def shows(rig, session, words, **status):
 
 def test_it_shows_the_session_the_run_and_the_budget_without_a_daemon(rig, session):
     earlier = stamp(time.time() - 600)
-    rig.write(*(line(f"a{n}", n * 50_000, session=f"s{n}", ts=earlier) for n in (1, 2, 9)))
+    rig.write(*(line(f"a{n}", round(n * 50_000), session=f"s{n}", ts=earlier) for n in (1, 1.5, 3.5)))
     assert shows(rig, session, "$4.00 (subagents $3.00, 75%) · review $4.00 (usually $2.00)")
     rig.spend(session.agent, 1)
     rig.budget(session_usd=10)
     start = "$8.00 (subagents $4.00, 50%) · review $5.00 (usually $2.00)"
-    assert shows(rig, session, f"{start} · $6.00 left of $10.00 · budget off: no daemon", cost={"total_cost_usd": 8})
+    assert shows(rig, session, f"{start} · $5.00 left of $10.00 · budget off: no daemon", cost={"total_cost_usd": 8})
 
 
 @pytest.mark.parametrize(
     ("config", "words"),
     [
-        ('session_usd = 10\nscope = "all"', "$6.00 left of $10.00"),
-        ("session_usd = 10\nday_usd = 5", "$2.00 left of $5.00 today"),
-        ("[budget.skills.review]\nrun_usd = 2", "$1.00 over the limit of $2.00 for this run"),
+        ('session_usd = 10\nscope = "subagents"', "$7.00 left of $10.00"),
+        ("session_usd = 10\nday_usd = 5", "$1.00 left of $5.00 today"),
+        ("[budget.skills.review]\nrun_usd = 2", "$2.00 over the limit of $2.00 for this run"),
         ("session_calls = 4", "1 of 4 calls"),
     ],
 )
@@ -78,9 +78,15 @@ def test_its_dollars_are_the_ledgers(rig):
 
 
 def test_unpriced_work_is_marked_and_a_name_stays_text(rig, session):
-    session.now += 10
+    session.now, session.prompt = session.now + 10, "later"
     session.start("b", "[a\x1b[2J\nb] x", "glm-5").work([usage()])
     assert shows(rig, session, "$4.00+ (subagents $3.00+) · a[2Jb unpriced", cost={"total_cost_usd": 99})
+
+
+def test_the_run_includes_a_skill_that_it_calls(rig, session):
+    session.now += 10
+    rig.spend(session.start("b", "[lint] x", OPUS), 1)
+    assert shows(rig, session, "$5.00 (subagents $4.00, 80%) · review $5.00")
 
 
 @pytest.mark.parametrize("given", [b"", b"[1]", b"\xff{", b'{"session_id": 5, "transcript_path": "/", "cost": "x"}'])

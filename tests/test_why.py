@@ -168,7 +168,7 @@ def test_a_skill_names_the_causes_that_changed(rig):
     rig.write(*(run(n, "old", 100_000) for n in range(5)), *(run(n, "new", 300_000) for n in range(5, 10)))
     [moved] = rig.json("skill", "review")["rows"][1]["causes"]
     assert list(moved.values()) == ["tool", "Read", pytest.approx(1)]
-    assert "Read +$1.00" in " ".join(rig.run("skill", "review").stdout.split())
+    assert "Read +$1.00 per run" in " ".join(rig.run("skill", "review").stdout.split())
 
 
 def test_a_reminder_is_a_message_and_an_image_does_not_count_by_its_bytes(rig):

@@ -7,8 +7,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # some tests run an earlier release, which they take from the history
       - uses: actions/setup-python@v5
         with:
           python-version: | # the last is the default; the hook is also tested under the first

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from submetrics_client import files
+from submetrics_client import files, values
 from submetrics_client.claude import discovery, older, process
 from submetrics_client.claude.session import SHORT_ID, Session, claude_folder
 from submetrics_client.log.checkpoint import Checkpoint
@@ -23,6 +23,7 @@ from submetrics_client.sessions.sweep import unlogged
 from submetrics_ledger import lines
 
 from .jobs import Job, Record, Stretch, parse, results_of
+from .log_settings import is_within, keepers_of
 
 QUIET_S = 3600  # a subagent with no ending counts as cut off after this long, unless its session is open
 BATCH = 500
@@ -35,7 +36,9 @@ class Backlog:
     checkpoint: Checkpoint
     main_checkpoint: Checkpoint
     open_sessions: set[str]
-    sessions: list[tuple[Session, dict[str, str]]] = field(default_factory=list)  # each with its transcripts
+    sessions_found: int = 0
+    keepers: list[str] = field(default_factory=list)  # the projects whose log it is, if it is not for all
+    of_other_projects: int = 0  # sessions
     jobs: list[Job] = field(default_factory=list)
     faults: dict[str, str] = field(default_factory=dict)
     unrecognised: list[str] = field(default_factory=list)  # transcripts in which we find no usage
@@ -48,12 +51,20 @@ class Backlog:
         backlog = cls(places, Checkpoint(None, _read_line), Checkpoint(None, _read_line), _open_sessions(places))
         for path, checkpoint in backlog.checkpoints.items():
             checkpoint.catch_up_with(path)
-        for folder, is_archive in (folders or {f"{claude_folder()}/projects": False}).items():
-            for project in discovery.projects_in(folder, backlog.faults):
-                for session, transcripts in discovery.sessions_in(project, backlog.faults):
-                    backlog.sessions.append((session, transcripts))
-                    over_before = 0 if session.id in backlog.open_sessions else time.time() - QUIET_S
-                    backlog._plan(session, transcripts, since, float("inf") if is_archive else over_before)
+        found = [
+            (session, transcripts, is_archive)
+            for folder, is_archive in (folders or {f"{claude_folder()}/projects": False}).items()
+            for project in discovery.projects_in(folder, backlog.faults)
+            for session, transcripts in discovery.sessions_in(project, backlog.faults)
+        ]
+        backlog.sessions_found = len(found)
+        backlog.keepers = keepers_of(places.log, filter(None, (_folder_of(*each[:2]) for each in found)))
+        for session, transcripts, is_archive in found:
+            if backlog.keepers and not is_within(_folder_of(session, transcripts), backlog.keepers):
+                backlog.of_other_projects += 1
+                continue
+            over_before = 0 if session.id in backlog.open_sessions else time.time() - QUIET_S
+            backlog._plan(session, transcripts, since, float("inf") if is_archive else over_before)
         return backlog
 
     @property
@@ -128,6 +139,12 @@ class Backlog:
             own = [record for record in batch if is_main(record) == wants_main]
             with files.open_regular(path) if os.path.exists(path) else io.BytesIO() as log:
                 yield from filter(None, lines_for(own, functools.partial(checkpoint.lines, log)))
+
+
+def _folder_of(session: Session, transcripts: dict[str, str]) -> str | None:
+    """Where it began."""
+    folders = (values.text(session.opening_row(path).get("cwd")) for path in (session.path, *transcripts.values()))
+    return next((each for each in folders if each and "\0" not in each), None)
 
 
 def _read_line(raw: bytes) -> Record:

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from submetrics_client import __version__
-from submetrics_client.claude.settings import read_settings
 from submetrics_ledger.errors import UserError
 
 from .commands.backfill import backfill
@@ -23,6 +22,7 @@ from .commands.service import service
 from .commands.setup import setup
 from .commands.statusline import statusline
 from .commands.top import top
+from .log_settings import current_folder, log_named_in
 from .options import file_option
 from .terminal import drop_output, printable
 
@@ -77,8 +77,8 @@ class Commands(click.Group):
 def main(context: click.Context) -> None:
     """See what Claude Code spends. With no command, show the summary by skill."""
     # The hook gets the `env` of Claude Code's settings. What serves all projects must not follow one project's.
-    settings = read_settings(with_project=context.invoked_subcommand not in ("setup", "service"))
-    if not os.environ.get("SUBMETRICS_LOG") and (log := settings.variable("SUBMETRICS_LOG")) and "\0" not in log:
+    folder = None if context.invoked_subcommand in ("setup", "service") else current_folder()
+    if not os.environ.get("SUBMETRICS_LOG") and (log := log_named_in(folder)):
         os.environ["SUBMETRICS_LOG"] = log
     if context.invoked_subcommand is None:
         summary.invoke(summary.make_context("summary", [], context))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from submetrics_client.log.places import Places
+from submetrics_ledger.scopes import Scope
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -64,8 +65,8 @@ def format_option(*forms: str) -> Callable[[Command], Command]:
 
 
 def scope_option(command: Command) -> Command:
-    text = "Which work to count. Default: all, but subagents in export and in most JSON and CSV."
-    return click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help=text)(command)
+    choice = click.Choice(Scope, case_sensitive=False)
+    return click.option("--scope", type=choice, default="all", show_default=True, help="Which work to count.")(command)
 
 
 def per_option(command: Command) -> Command:
@@ -77,10 +78,6 @@ def per_option(command: Command) -> Command:
         show_default=True,
         help="Count a skill's work for one prompt, or in one session, as a run.",
     )(command)
-
-
-def scope_for(form: str, scope: str | None) -> str:
-    return scope or ("all" if form == "table" else "subagents")
 
 
 def limit_option(command: Command) -> Command:

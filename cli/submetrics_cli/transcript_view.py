@@ -12,7 +12,7 @@ from submetrics_client.claude.rows import Rows
 from submetrics_client.claude.session import Session, claude_folder
 from submetrics_client.claude.steps import Request
 from submetrics_client.log.usage import UsageSum
-from submetrics_ledger.calls import Call, call_of
+from submetrics_ledger.call import Call, call_of
 from submetrics_ledger.causes import charges_of
 from submetrics_ledger.lines import decode
 from submetrics_ledger.prices import Prices

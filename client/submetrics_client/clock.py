@@ -12,6 +12,10 @@ def stamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
+def milliseconds(seconds: float | None) -> int | None:
+    return round(seconds * 1000) if seconds else None
+
+
 def seconds(timestamp: object) -> float | None:
     """Read `2026-02-07T12:00:00.123Z`."""
     if not isinstance(timestamp, str):

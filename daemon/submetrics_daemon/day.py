@@ -10,6 +10,7 @@ from submetrics_client.claude.rows import Rows
 from submetrics_client.log import seal
 from submetrics_client.log.places import Places
 from submetrics_ledger import lines
+from submetrics_ledger.limits import Spend
 from submetrics_ledger.prices import Prices
 
 
@@ -21,9 +22,9 @@ class LoggedDay:
         self._rows: dict[tuple[str, str, int], Rows] = {}
         self._lines: dict[tuple[str | None, str | None, int], lines.Line] = {}
         self._priced_for: object = None
-        self._dollars: dict[tuple[str | None, str], float] = {}
+        self._dollars: dict[tuple[str | None, str], Spend] = {}
 
-    def dollars(self, midnight: float, prices: Prices) -> dict[tuple[str | None, str], float]:
+    def dollars(self, midnight: float, prices: Prices) -> dict[tuple[str | None, str], Spend]:
         """By session and kind."""
         rows = {}
         for places in self._logs:
@@ -34,9 +35,11 @@ class LoggedDay:
         self._rows = rows
         if self._priced_for != (midnight, prices):
             self._lines = {key: line for key, line in self._lines.items() if line.ts.timestamp() >= midnight}
-            self._priced_for, self._dollars = (midnight, prices), defaultdict(float)
+            self._priced_for, self._dollars = (midnight, prices), defaultdict(Spend)
             for line in self._lines.values():
-                self._dollars[line.session, line.kind] += prices.of(line.usage or (), line.ts.timestamp()).dollars
+                spend, usage, when = self._dollars[line.session, line.kind], line.usage or (), line.ts.timestamp()
+                spend.last_day_dollars += prices.of(usage, when).dollars
+                spend.assumed += prices.assumed_for(usage, when)
         return self._dollars
 
     def _read(self, rows: Rows, midnight: float) -> None:

@@ -13,7 +13,7 @@ from submetrics_client.claude.origin import Origin, origin_of
 from submetrics_client.claude.record import record_of
 from submetrics_client.claude.session import Session
 from submetrics_client.log.parts import counted_parts
-from submetrics_ledger.calls import call_of
+from submetrics_ledger.call import call_of
 from submetrics_ledger.limits import Spend
 from submetrics_ledger.lines import Line
 from submetrics_ledger.prices import Prices
@@ -70,7 +70,11 @@ class FollowedCall:
         earlier = (part for part in self._parts if local_period("day", part.ts.timestamp()) < day)
         self.spend = Spend(
             agent_id=call.agent_id,
+            parent_agent_id=call.parent_agent_id,
             skill=call.skill,
+            is_by_tag=call.is_by_tag,
+            began=call.began,
+            assumed=prices.assumed_for(call.usage or (), call.ended),
             prompt_id=call.prompt_id,
             dollars=call.dollars,
             last_active=last_active,

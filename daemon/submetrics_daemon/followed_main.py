@@ -8,7 +8,7 @@ from submetrics_client.claude.main import counts_of_stretch
 from submetrics_client.claude.origin import run_of_stretch
 from submetrics_client.claude.session import Session
 from submetrics_client.claude.stretches import own_stretches
-from submetrics_ledger.calls import Call, call_of
+from submetrics_ledger.call import Call, call_of
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.limits import Spend
 from submetrics_ledger.lines import Line
@@ -44,5 +44,12 @@ class FollowedMain:
     def _price(self, stretch: dict[str, Any], prices: Prices) -> tuple[Call, Spend]:
         call = call_of([msgspec.convert({"session": None, **counts_of_stretch(stretch)}, Line)], prices)
         run = run_of_stretch(self.session, stretch)
-        names = {"skill": run.skill, "prompt_id": run.prompt_id, "turn_id": stretch["prompt"]}
-        return call, Spend(**names, dollars=call.dollars, last_active=call.ended, last_day_dollars=call.dollars)
+        names = {
+            "skill": run.skill,
+            "is_by_tag": run.is_by_tag,
+            "prompt_id": run.prompt_id,
+            "turn_id": stretch["prompt"],
+        }
+        dollars = {"dollars": call.dollars, "last_day_dollars": call.dollars}
+        assumed = prices.assumed_for(call.usage or (), call.ended)
+        return call, Spend(**names, **dollars, assumed=assumed, began=call.began, last_active=call.ended)

@@ -31,7 +31,7 @@ class Follower:
         self.places = places
         self.current = current
         self.sessions: dict[str, LiveSession] = {}  # replaced whole, so the thread never changes what is being read
-        self.today: float | None = None  # over all sessions, and known only under a limit for the day
+        self.today: Spend | None = None  # over all sessions, and known only under a limit for the day
         self._ended: dict[str, tuple[float, LiveSession]] = {}  # each with the time of its end
         self._spends: dict[str, list[Spend]] = {}
         self._day = LoggedDay(places)
@@ -111,13 +111,16 @@ class Follower:
                 ended[name] = now, live
         self._ended = ended
 
-    def _spent_today(self) -> float:
+    def _spent_today(self) -> Spend:
         budget, midnight = self.current.config.budget, moment("today")
         kinds = ("subagent", "main") if budget.scope == "all" else ("subagent",)
         logged = self._day.dollars(midnight, self.current.prices).items()
         spends = counted_by(budget.fields(), [each for spends in self._spends.values() for each in spends])
-        closed = sum(usd for (session, kind), usd in logged if session not in self._spends and kind in kinds)
-        return closed + sum(each.last_day_dollars for each in spends if each.last_active >= midnight)
+        closed = [spend for (session, kind), spend in logged if session not in self._spends and kind in kinds]
+        of_today = [*closed, *(each for each in spends if each.last_active >= midnight)]
+        return Spend(
+            dollars=sum(each.last_day_dollars for each in of_today), assumed=sum(each.assumed for each in of_today)
+        )
 
     def _follow(self, session: Session) -> FollowedSession:
         return FollowedSession(self.places, session, Checkpoint.load(self.places, session.id))

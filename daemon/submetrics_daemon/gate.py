@@ -13,7 +13,7 @@ from submetrics_ledger.words import in_dollars
 from .current_config import CurrentConfig
 from .live import LiveCall
 from .news import MAIN, USER, News
-from .protocol import Admit, Check
+from .protocol import Check
 from .standing import Standing
 
 MOST_NAMED = 60  # characters of a description
@@ -37,14 +37,6 @@ class Gate:
 
     def forget(self, session: str) -> None:
         self._memories.pop(session, None)
-
-    def admit(self, request: Admit, standing: Standing) -> dict[str, str | None]:
-        """For the hooks of releases that check only what starts a subagent."""
-        check = Check(request.v, request.session, request.starts, request.tool_use_id, request.agent_id)
-        if message := self._denial(check, standing):
-            return {"verdict": "block", "message": message}
-        message = self.news.take(request.session, USER)
-        return {"verdict": "warn", "message": message} if message else {"verdict": "pass"}
 
     def check(self, request: Check, standing: Standing) -> dict[str, str | None]:
         self._note_reached(request, standing)
@@ -154,7 +146,10 @@ def _fact(limit: Limit, standing: Standing) -> str:
         "call_usd": f"{_name_of(limit.subject, standing)} has",
         "run_usd": f"this run of {limit.skill} has",
     }
-    return f"{who[limit.key]} spent {in_dollars(limit.spent)}, and the limit is {in_dollars(limit.allowed)}"
+    spent = in_dollars(limit.spent)
+    if limit.rests_on_assumption:
+        spent += f" ({in_dollars(limit.assumed)} of it for a model with no rate, at the highest rates that we know)"
+    return f"{who[limit.key]} spent {spent}, and the limit is {in_dollars(limit.allowed)}"
 
 
 def _name_of(agent_id: str, standing: Standing) -> str:

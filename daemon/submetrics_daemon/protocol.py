@@ -30,15 +30,6 @@ class Top(Request, tag="top"):
     pass
 
 
-class Admit(Request, tag="admit"):
-    """May this session set more subagents to work?"""
-
-    session: Name
-    starts: Literal["call", "indirect", "resume"] = "call"
-    tool_use_id: Text | None = None
-    agent_id: Text | None = None  # of a resume
-
-
 class Check(Request, tag="check"):
     """What does the budget say to this event?"""
 
@@ -60,5 +51,5 @@ class Limits(Request, tag="budget"):
     prompt_id: Text | None = None
 
 
-AnyRequest = Ping | Commit | Watch | Top | Admit | Check | Limits
+AnyRequest = Ping | Commit | Watch | Top | Check | Limits
 decode = msgspec.json.Decoder(AnyRequest).decode

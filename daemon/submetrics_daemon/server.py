@@ -133,8 +133,6 @@ class Server:
                 sessions, budget = list(self.follower.sessions.values()), self.current.config.budget.fields()
                 ended = self.follower.lately_ended()
                 return {"sessions": sessions, "budget": budget, "is_behind": wait.cancelled_caught, "ended": ended}
-            case protocol.Admit():
-                return self.gate.admit(request, await self._standing(request.session, None))
             case protocol.Check():
                 if not request.caller and (lead := self.follower.home_of(request.session)):  # a teammate in a pane
                     request.caller, request.session = request.session, lead

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from submetrics_ledger.config import Budget
-from submetrics_ledger.limits import Limit, Spend, limits_on
+from submetrics_ledger.limits import Limit, Spend, counted_by, limits_on
 
 from .live import LiveCall
 
@@ -15,7 +15,7 @@ class Standing:
     budget: Budget
     calls: list[LiveCall]
     spends: list[Spend]
-    today: float | None  # over all sessions
+    today: Spend | None  # over all sessions
 
     def call(self, agent_id: str | None) -> LiveCall | None:
         return next((each for each in self.calls if each.agent_id == agent_id), None)
@@ -35,9 +35,13 @@ class Standing:
     def before(self, moment: float) -> "Standing":
         """With only the work that was done by then, which is the least that had been spent."""
         done = [each for each in self.spends if each.last_active <= moment]
-        later = sum(each.last_day_dollars for each in self.spends if each.last_active > moment)
+        later = [each for each in counted_by(self.budget.fields(), self.spends) if each.last_active > moment]
+        today = self.today and Spend(
+            dollars=self.today.dollars - sum(each.last_day_dollars for each in later),
+            assumed=self.today.assumed - sum(each.assumed for each in later),
+        )
         calls = [each for each in self.calls if (each.started or moment) < moment]
-        return Standing(self.budget, calls, done, self.today and self.today - later)
+        return Standing(self.budget, calls, done, today)
 
     def calls_reached(self, admitted: dict[str, str], asking: str | None = None) -> list[Limit]:
         """Counts the calls that have started, and those admitted that have not yet. A repeated check counts once."""

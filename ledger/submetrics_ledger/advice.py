@@ -11,13 +11,14 @@ import msgspec
 from submetrics_client.claude.messages import short_name
 from submetrics_client.log.breakdown import MISS
 
-from .calls import Call
+from .call import Call
 from .causes import Cause, Charges, charges_of, spending_of
 from .cost import Cost
 from .index.query import Query
 from .lines import Usage
 from .prices import Prices
 from .rates import KNOWN_FORM
+from .scopes import Scope
 from .words import counted, in_dollars
 
 MOST_FINDINGS = 3
@@ -60,7 +61,7 @@ def advice_on(
 
 def opening_tokens_in(logged: Query) -> int | None:
     """The smallest context with which one of the latest conversations began."""
-    main = logged.in_scope("main")
+    main = logged.in_scope(Scope.MAIN)
     firsts = (
         call for session in main.sessions()[:SESSIONS_SAMPLED] for call in main.of_session(session).calls(limit=1)
     )

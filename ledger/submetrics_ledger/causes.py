@@ -9,7 +9,7 @@ import msgspec
 
 from submetrics_client.log.breakdown import COLUMNS, MISS, OUTPUT, READ, columns_of, group_of
 
-from .calls import Call
+from .call import Call
 from .cost import Cost
 from .lines import Line, Usage
 from .prices import Prices
@@ -147,7 +147,7 @@ def _share_out(
 
 
 def moved(before: Charges, runs_before: int, after: Charges, runs_after: int) -> list[tuple[Cause, float]]:
-    """The change in what each cause costs an average run, the largest first. Small ones are left out."""
+    """The change in what each cause adds to the cost per run, the largest first. Small ones are left out."""
     old, new = dict(shown(before)), dict(shown(after))
     changes = {
         cause: new.get(cause, Charge()).dollars / runs_after - old.get(cause, Charge()).dollars / runs_before

@@ -40,7 +40,7 @@ class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     action: Literal["warn", "block", "stop"] = "warn"
     call_usd: Amount | None = None
     day_usd: Amount | None = None
-    scope: Literal["subagents", "all"] = "subagents"
+    scope: Literal["subagents", "all"] = "all"
     skills: dict[str, SkillBudget] = {}
 
     def limits(self) -> dict[str, float]:

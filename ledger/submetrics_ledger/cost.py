@@ -47,6 +47,10 @@ class Cost(msgspec.Struct, frozen=True, gc=False):
     def __sub__(self, other: "Cost") -> "Cost":
         return self + Cost(*(-figure for figure in msgspec.structs.astuple(other)))
 
+    def divided_by(self, count: int) -> "Cost":
+        """It keeps its marks."""
+        return msgspec.structs.replace(self, dollars=self.dollars / count)
+
     @property
     def is_whole(self) -> bool:
         """Whether every token that was counted has a price, and every call a count."""

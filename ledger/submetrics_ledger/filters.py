@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from submetrics_client.claude.messages import is_called
 
-from .calls import Call
+from .call import Call
 from .errors import UserError
 from .projects import matching_projects
 

@@ -7,21 +7,30 @@ from __future__ import annotations
 
 from submetrics_client.claude.messages import is_called
 
+from .membership import run_among
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import TypeVar
 
     from submetrics_client.values import Json
+
+    S = TypeVar("S", bound="Spend")
 
 
 class Spend:
     """What a subagent, or a stretch of the main conversation, has cost so far."""
 
     agent_id: str | None = None  # None for the main conversation
+    parent_agent_id: str | None = None
     skill: str | None = None
+    is_by_tag = True
+    began = float("inf")  # work that is yet to begin comes last
     prompt_id: str | None = None  # of its run
     turn_id: str | None = None  # the prompt or notification that a stretch answers
     dollars = 0.0
+    assumed = 0.0  # further dollars, for the tokens that have no rate
     last_active = 0.0
     last_day_dollars = 0.0  # the part that it spent on the day when it was last active
 
@@ -30,10 +39,13 @@ class Spend:
 
 
 class Limit:
-    def __init__(self, key: str, allowed: float, spent: float, subject: str = "", skill: str | None = None) -> None:
+    def __init__(
+        self, key: str, allowed: float, spent: float, subject: str = "", skill: str | None = None, assumed: float = 0
+    ) -> None:
         self.key = key
         self.allowed = allowed
         self.spent = spent
+        self.assumed = assumed  # the part of `spent` that is for tokens with no rate
         self.subject = subject  # the call or the run, where a session has several
         self.skill = skill  # as the config names it
 
@@ -46,23 +58,38 @@ class Limit:
     def is_reached(self) -> bool:
         return self.spent >= self.allowed
 
+    @property
+    def rests_on_assumption(self) -> bool:
+        return self.is_reached and self.spent - self.assumed < self.allowed
+
 
 def counted_by(budget: Json, spends: Sequence[Spend]) -> list[Spend]:
-    return [each for each in spends if each.agent_id or budget.get("scope") == "all"]
+    return [each for each in spends if each.agent_id or budget.get("scope") != "subagents"]
 
 
-def limits_on(work: Spend, budget: Json, spends: Sequence[Spend], today: float | None) -> list[Limit]:
+def run_of(skill: str, prompt_id: str | None, spends: Sequence[S]) -> list[S]:
+    of_prompt = (each for each in spends if each.prompt_id == prompt_id)
+    in_order = sorted(of_prompt, key=lambda each: (each.began, bool(each.agent_id)))
+    return run_among(in_order, lambda name: is_called(name, skill))
+
+
+def limits_on(work: Spend, budget: Json, spends: Sequence[Spend], today: Spend | None) -> list[Limit]:
     """`spends` are all of its session's, and `today` is the day's sum over all sessions, if that is known."""
-    spends, limits = counted_by(budget, spends), []
-    if budget.get("session_usd") is not None:
-        limits.append(Limit("session_usd", budget["session_usd"], sum(each.dollars for each in spends)))
-    if budget.get("day_usd") is not None and today is not None:
-        limits.append(Limit("day_usd", budget["day_usd"], today))
-    if budget.get("call_usd") is not None and work.agent_id:
-        limits.append(Limit("call_usd", budget["call_usd"], work.dollars, work.agent_id))
+    limits = []
+
+    def add(
+        key: str, allowed: float | None, some: Sequence[Spend], subject: str = "", skill: str | None = None
+    ) -> None:
+        if allowed is not None:
+            assumed = sum(each.assumed for each in some)
+            limits.append(Limit(key, allowed, sum(each.dollars for each in some) + assumed, subject, skill, assumed))
+
+    add("session_usd", budget.get("session_usd"), counted_by(budget, spends))
+    if today:
+        add("day_usd", budget.get("day_usd"), [today])
+    if work.agent_id:
+        add("call_usd", budget.get("call_usd"), [work], work.agent_id)
     for name, own in budget.get("skills", {}).items():
-        if own["run_usd"] is not None and is_called(work.skill, name):
-            run = (each for each in spends if each.prompt_id == work.prompt_id and is_called(each.skill, name))
-            spent = sum(each.dollars for each in run)
-            limits.append(Limit("run_usd", own["run_usd"], spent, f"{name} {work.prompt_id}", name))
+        if work in (run := run_of(name, work.prompt_id, spends if work in spends else [*spends, work])):
+            add("run_usd", own["run_usd"], counted_by(budget, run), f"{name} {work.prompt_id}", name)
     return limits

@@ -70,6 +70,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     denied_calls: Count | None = None
     over_budget: bool | None = None
     person: str | None = None
+    started_ms: Count | None = None
     causes: dict[str, Any] | None = None
     session_total: dict[str, Any] | None = None
 
@@ -94,6 +95,7 @@ def main_model(usage: Sequence[Usage]) -> str | None:
 
 
 def _from_shell_plugin(line: Line) -> Line:
+    line.status = "unknown"
     line.accuracy = "unknown" if line.total_tokens is None else "reported"
     line.skill, line.project = line.tag, line.project or line.cwd
     line.model = None if line.model == "not-specified" else line.model

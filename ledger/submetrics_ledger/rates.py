@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from submetrics_client.claude.messages import short_name
+
 from . import config
 from .config import Price
 
@@ -51,15 +53,14 @@ RATE_NAMES = Rates.__struct_fields__[:5]
 def rates_of(
     own: dict[str, Price], model: str, speed: str | None, region: str | None, prompt_over: int, when: float
 ) -> Rates:
-    as_logged, model = model, CONTEXT_WINDOW.sub("", model)
-    user = own.get(as_logged) or _entry(own, model)
-    priced_as = user.like or model
-    bundled = _entry(_bundled(), priced_as)
+    users = _entries(own, model)
+    priced_as = next((each.like for each in users if each.like), CONTEXT_WINDOW.sub("", model))
+    bundled = next(iter(_entries(_bundled(), priced_as)), Price())
     listed = _listed_model(priced_as)
     if listed is None and bundled.like and (form := KNOWN_FORM.fullmatch(priced_as)):
         listed = _listed_model(form["prefix"] + bundled.like + "@latest" * ("@" in priced_as))
     standard = _listed_rates(listed, prompt_over, when, "standard")
-    layers = (user, _entry(own, priced_as), bundled)
+    layers = (*users, *_entries(own, priced_as), bundled)
 
     def chosen(name: str, default: float | None) -> float | None:
         return next((value for layer in layers if (value := getattr(layer, name)) is not None), default)
@@ -81,6 +82,43 @@ def rates_of(
     return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0.0, unknown)
 
 
+def at_most(
+    rates: Rates, own: dict[str, Price], speed: str | None, region: str | None, prompt_over: int, when: float
+) -> Rates:
+    """These rates, with the highest that we know in place of each that we do not."""
+    models = (*known_models(), *own)
+    known = [rates_of(own, each, pace, region, prompt_over, when) for each in models for pace in {speed, None}]
+    highest = {RATE_NAMES[index]: max(getattr(each, RATE_NAMES[index]) for each in known) for index in rates.unknown}
+    return msgspec.structs.replace(rates, **highest, unknown=())
+
+
+@cache
+def known_models() -> list[str]:
+    from genai_prices.data_snapshot import get_snapshot
+
+    listed = (model.id for each in get_snapshot().providers if each.id == "anthropic" for model in each.models)
+    return [*listed, *_bundled()]
+
+
+def is_listed(model: str) -> bool:
+    return bool(_entries(_bundled(), model) or _listed_model(CONTEXT_WINDOW.sub("", model)))
+
+
+def keys_for(model: str) -> list[str]:
+    """The keys under [prices] that cover a model, the most exact first. The last is its short name, such as `opus`."""
+    bare = CONTEXT_WINDOW.sub("", model)
+    form = KNOWN_FORM.fullmatch(bare)
+    keys = (
+        model,
+        bare,
+        bare[max(0, bare.find("claude-")) :],
+        form and form["name"],
+        plain_name(model),
+        short_name(model),
+    )
+    return list(dict.fromkeys(key.lower() for key in keys if key))
+
+
 def plain_name(model: str | None) -> str | None:
     """Without a cloud's prefix, a date or a version."""
     form = KNOWN_FORM.fullmatch(CONTEXT_WINDOW.sub("", model or ""))
@@ -92,11 +130,9 @@ def provider_of(model: str) -> str:
     return "aws" if "anthropic." in model or model.startswith("arn:") else "google" if "@" in model else "anthropic"
 
 
-def _entry(prices: dict[str, Price], model: str) -> Price:
-    """A plain name also covers its dated, Bedrock and Vertex ids."""
-    form, bare = KNOWN_FORM.fullmatch(model), model[max(0, model.find("claude-")) :]
-    names = (model, bare, *((form["name"], form["name"].replace(".", "-")) if form else ()))
-    return next((prices[name] for name in names if name in prices), Price())
+def _entries(prices: dict[str, Price], model: str) -> list[Price]:
+    by_key = {key.lower(): price for key, price in prices.items()}
+    return [by_key[key] for key in keys_for(model) if key in by_key]
 
 
 @cache

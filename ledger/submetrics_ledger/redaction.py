@@ -1,6 +1,6 @@
 """A line that is fit to share. The table of fields says what happens to each."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 
 import msgspec
 from msgspec import Raw
@@ -17,7 +17,7 @@ _members = msgspec.json.Decoder(dict[str, Raw]).decode
 _entries = msgspec.json.Decoder(list[dict[str, Raw]]).decode
 
 
-def redacted(raw: bytes) -> bytes:
+def redacted(raw: bytes, keep: Collection[str] = ()) -> bytes:
     """It keeps all that identifies and prices a call, so it merges with its original and gives the same totals."""
     line, members = lines.decode(raw), _members(raw.decode(errors="replace"))
     shared = _shared(fields.FIELDS, members)
@@ -29,7 +29,7 @@ def redacted(raw: bytes) -> bytes:
             shared[field.name] = [_shared(fields.USAGE_FIELDS, entry) for entry in _entries(members[field.name])]
     if line.attributed_by == "claude-code":  # then it is the name of a skill, whatever its shape
         shared["attributed_skill"] = line.skill
-    return msgspec.json.encode(shared)
+    return msgspec.json.encode(shared | {name: members[name] for name in keep if name in members})
 
 
 def with_person(raw: bytes, person: str | None) -> bytes:

@@ -1,89 +1,145 @@
-"""A skill's runs: its work in the main conversation, the turns that its subagents start, and those subagents."""
+"""A skill's runs, and what one costs."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from operator import eq
 from typing import NamedTuple
 
 from submetrics_client.log.fields import COUNTED
 
-from .calls import Call, Span
+from .call import Call, Span
 from .cost import Cost
+from .filters import NONE
 from .index.query import Query
-from .lines import Usage
-from .prices import Prices
+from .membership import run_among
+from .scopes import Scope
+
+BROKEN_OFF = ("failed", "interrupted")
 
 
 class Run(NamedTuple):
-    members: list[Call]
+    skill: str | None
+    members: list[Call]  # in the order in which they began
     version: str | None
     setup: dict[str, str]  # hashes, as far as they are known: of the skill's files under "", and of each agent's file
-    is_complete: bool  # its main conversation was logged, if only to show that it did nothing for this run
+    has_main: bool  # its main conversation was logged, if only to show that it did nothing for this run
     over_budget: list[Call]  # the work in which a budget denied or stopped something of this run
 
     @property
     def denied_calls(self) -> int:
         return sum(each.denied_calls for each in self.over_budget)
 
-    def of_kind(self, kind: str | None) -> list[Call]:
-        """None for all."""
-        return [member for member in self.members if kind in (None, member.kind)]
+    @property
+    def is_finished(self) -> bool:
+        turns, calls = self.within(Scope.MAIN), self.within(Scope.SUBAGENTS)
+        last_turn_broke_off = any(turn.status in BROKEN_OFF for turn in turns[-1:])
+        most_calls_broke_off = 2 * sum(call.status in BROKEN_OFF for call in calls) > len(calls)
+        return not (last_turn_broke_off or most_calls_broke_off or self.over_budget)
 
-    def started(self, kind: str | None) -> float:
-        return min(member.started for member in self.of_kind(kind) or self.members)
+    def within(self, scope: Scope) -> list[Call]:
+        return [member for member in self.members if member.kind in scope.kinds]
 
-    def seconds(self, kind: str | None) -> float:
-        return _covered(sorted(span for member in self.of_kind(kind) for span in member.spans))
+    def started(self, scope: Scope) -> float:
+        return min(member.started for member in self.within(scope) or self.members)
 
-    def cost(self, kind: str | None) -> float | None:
-        """None if it is partly missing, which would look cheaper than it was."""
-        members = self.of_kind(kind)
-        is_whole = all(member.spent.is_whole and member.accuracy in COUNTED for member in members)
-        return Cost.sum(member.spent for member in members).dollars if is_whole else None
+    def seconds(self, scope: Scope) -> float:
+        return _covered(sorted(span for member in self.within(scope) for span in member.spans))
 
-    def can_be_judged(self, kind: str | None) -> bool:
-        """A run that broke off, or whose count is too low, would pass for a saving."""
-        members = self.of_kind(kind)
-        return all(each.status == "completed" and each.accuracy == "exact" and each.spent.is_whole for each in members)
+    def spent(self, scope: Scope) -> Cost:
+        return Cost.sum(member.spent for member in self.within(scope))
+
+    def lacks_counts(self, scope: Scope) -> bool:
+        """Whether some of it has no price, or no count from a transcript. Then not even its size is known."""
+        return any(not each.spent.is_whole or each.accuracy not in COUNTED for each in self.within(scope))
 
     @property
     def context_tokens(self) -> int | None:
         """How long the conversation was when it began."""
-        first = min(self.of_kind("main"), key=lambda member: member.started, default=None)
-        return first.start_context_tokens if first else None
-
-    def cost_of_context(self, tokens: float, prices: Prices) -> float:
-        """What so many tokens at the start cost it. Each main request pays for them, from the cache if it can."""
-        dollars = 0.0
-        for member in self.of_kind("main"):
-            carried = round(tokens * member.requests)
-            read = min(carried, member.cache_read_tokens)
-            written = min(carried - read, member.cache_write_tokens)
-            fresh = min(carried - read - written, member.input_tokens)
-            for used in sorted(member.usage or (), key=Usage.tokens)[-1:]:
-                hour = min(written, used.cache_write_1h_tokens)
-                counts = {"cache_read_tokens": read, "cache_write_tokens": written, "cache_write_1h_tokens": hour}
-                share = Usage(used.model, used.speed, used.region, used.prompt_over, input_tokens=fresh, **counts)
-                dollars += prices.of([share], member.ended).dollars
-        return dollars
+        return next((turn.start_context_tokens for turn in self.within(Scope.MAIN)), None)
 
 
-def runs_of(members: Iterable[Call], logged: Query, *, per_session: bool = False) -> list[Run]:
-    """Oldest first. Work with no prompt id makes one run for each session. `logged` knows the rest of each session."""
-    groups = defaultdict(list)
-    for member in members:
-        groups[member.session, None if per_session else member.prompt_id].append(member)
-    runs, main_logged_from, over_budget = [], cache(logged.main_logged_from), logged.over_budget()
-    for (session, _), group in groups.items():
-        versions = {member.skill_version for member in group} - {None}
-        version = versions.pop() if len(versions) == 1 else None
-        first_end, prompts = min(member.ended for member in group), {member.prompt_id for member in group}
-        has_main = any(member.kind == "main" for member in group) or main_logged_from(session) <= first_end
+def cost_per_run(runs: Sequence[Run], scope: Scope = Scope.ALL) -> Cost | None:
+    """All that the runs spent, over the number that finished: the price of getting the job done once.
+
+    None if no run finished, or if the scope is the main conversation and that was not logged.
+    """
+    with_main = sum(run.has_main for run in runs)
+    if not finished(runs) or (scope is Scope.MAIN and not with_main):
+        return None
+    lacking_main = len(runs) - with_main if with_main and scope is not Scope.SUBAGENTS else 0
+    spent = Cost.sum([*(run.spent(scope) for run in runs), Cost(inexact_calls=lacking_main)])
+    return spent.divided_by(finished(runs))
+
+
+def finished(runs: Iterable[Run]) -> int:
+    return sum(run.is_finished for run in runs)
+
+
+def members_of(runs: Iterable[Run], scope: Scope) -> list[Call]:
+    return [member for run in runs for member in run.within(scope)]
+
+
+def called_skills(runs: Iterable[Run], scope: Scope) -> dict[str, Cost]:
+    """What the other skills in these runs spent, the most expensive first."""
+    costs = defaultdict(list)
+    for run in runs:
+        for member in run.within(scope):
+            if member.skill and member.skill != run.skill:
+                costs[member.skill].append(member.spent)
+    return dict(sorted(((name, Cost.sum(own)) for name, own in costs.items()), key=lambda each: -each[1].dollars))
+
+
+def runs_in(chosen: Query, *, per_session: bool = False) -> dict[str | None, list[Run]]:
+    """The runs of each chosen skill, oldest first. They hold every kind of work, whatever the query's scope."""
+    everything = chosen.in_scope(Scope.ALL)
+    skills: set[str | None] = {*everything.names("skill")} or {None}
+    by_prompt = defaultdict(list)
+    for call in everything.of_same_prompts().calls():
+        if call.kind != "side":
+            by_prompt[call.session, call.prompt_id].append(call)
+
+    groups: defaultdict[tuple[str | None, str | None, str | None], list[Call]] = defaultdict(list)
+    for (session, prompt), work in by_prompt.items():
+        work.sort(key=_order)
+        for skill in skills & {call.skill for call in work}:
+            is_whole = skill is not None and not chosen.filters.tags_only
+            members = run_among(work, partial(eq, skill)) if is_whole else [c for c in work if c.skill == skill]
+            groups[skill, session, None if per_session else prompt] += members
+
+    runs, main_logged_from, over_budget = defaultdict(list), cache(chosen.main_logged_from), chosen.over_budget()
+    for (skill, session, _), members in sorted(groups.items(), key=lambda group: min(call.began for call in group[1])):
+        members.sort(key=_order)
+        own = [member for member in members if member.skill == skill]
+        versions = {member.skill_version for member in own} - {None}
+        first_end, prompts = min(member.ended for member in members), {member.prompt_id for member in members}
+        has_main = any(member.kind == "main" for member in members) or main_logged_from(session) <= first_end
         # What was denied or stopped for its prompt may have no skill, as the turn that starts a tagged call has none.
         cut = [each for prompt in prompts for each in over_budget.get((session, prompt), ())]
-        runs.append(Run(group, version, _setup(group), has_main, cut))
-    return sorted(runs, key=lambda run: run.started(None))
+        version = versions.pop() if len(versions) == 1 else None
+        runs[skill].append(Run(skill, members, version, _setup(own), has_main, cut))
+    return dict(runs)
+
+
+def runs_of_one_skill(chosen: Query, *, per_session: bool = False) -> list[Run]:
+    """For a query whose filters name the skill."""
+    return next(iter(runs_in(chosen, per_session=per_session).values()), [])
+
+
+def with_called_skills(chosen: Query) -> Query:
+    """Where the filters name a skill, all the work of its runs."""
+    return whole_runs(chosen, runs_of_one_skill(chosen)) if chosen.filters.skill not in (None, NONE) else chosen
+
+
+def whole_runs(chosen: Query, runs: Iterable[Run]) -> Query:
+    """The query for one skill, widened to the work of the skills that these runs of it called."""
+    return chosen.of_same_prompts().of_calls(members_of(runs, Scope.ALL))
+
+
+def _order(call: Call) -> tuple[float, bool]:
+    """A turn comes before the subagents that it starts."""
+    return call.began, call.kind != "main"
 
 
 def _setup(members: list[Call]) -> dict[str, str]:

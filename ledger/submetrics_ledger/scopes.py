@@ -2,10 +2,22 @@
 
 import os
 from collections.abc import Iterable
+from enum import StrEnum
 
 from submetrics_client.log.places import MAIN_SUFFIX, main_log_of
 
-KINDS_IN = {"all": ("main", "subagent", "side"), "subagents": ("subagent",), "main": ("main",)}
+
+class Scope(StrEnum):
+    ALL = "all"
+    SUBAGENTS = "subagents"
+    MAIN = "main"
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return _KINDS[self]
+
+
+_KINDS = {Scope.ALL: ("main", "subagent", "side"), Scope.SUBAGENTS: ("subagent",), Scope.MAIN: ("main",)}
 
 
 def with_main_logs(paths: Iterable[str]) -> list[str]:

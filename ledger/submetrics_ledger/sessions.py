@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from .calls import Call
+from .call import Call
 from .summary import Sums, sums_of
 
 

@@ -13,14 +13,13 @@ from submetrics_client.log.usage import UsageSum, entries_in, tokens
 from .lines import Line, Usage
 from .rates import plain_name
 
-WITH_SUBAGENTS = "side requests, and subagents that are not in the log"
-
 
 class SessionTotal(msgspec.Struct):
     since: Annotated[datetime, msgspec.Meta(tz=True)]
     usage: list[Usage]
     calls: dict[str, list[Usage]] = {}  # those that it covers only in part, with that part
     subagents: int = 0  # how many transcripts the session had
+    last_requests: dict[str, int] | None = None  # the size of each other call's. Zero where that is not known
     is_own: bool = True  # else it holds an unknown amount that a fork inherited
 
 
@@ -28,6 +27,7 @@ class Remainder(NamedTuple):
     line: Line | None  # an ordinary side line. None when there is no figure
     billed: int = 0  # tokens
     excess: int = 0  # the tokens that we counted beyond the total
+    lacks_calls: bool = False  # then there is no figure, as their tokens would pass for side requests
 
 
 def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder:
@@ -37,16 +37,14 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
     except msgspec.ValidationError:
         return Remainder(None)
     others = [parts for parts in calls if not is_total(parts[-1])]
+    if any(not parts[-1].agent_id for parts in others):  # the shell plugin's lines hold only a call's last request
+        return Remainder(None)
+    if _lacks_calls(total, others):
+        return Remainder(None, lacks_calls=True)
     covered = list(_covered(total_line, total, others))
     ours = [used for parts in covered for part in parts for used in part.usage or ()]
     is_explained = sum(map(Usage.tokens, ours)) == sum(part.total_tokens or 0 for parts in covered for part in parts)
-    has_shell_lines = any(not parts[-1].agent_id for parts in others)
-    if (
-        not total.is_own
-        or not is_explained
-        or has_shell_lines
-        or any(parts[-1].accuracy == "unknown" for parts in covered)
-    ):
+    if not total.is_own or not is_explained or any(parts[-1].accuracy == "unknown" for parts in covered):
         return Remainder(None)
 
     names = {plain_name(used.model): used.model for used in total.usage}
@@ -65,18 +63,26 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
         {**entry, "cache_write_1h_tokens": min(entry["cache_write_1h_tokens"], entry["cache_write_tokens"])}
         for entry in left.entries()
     ]
-    is_missing_calls = total.subagents and not any(parts[-1].kind != "main" for parts in others)
-    description = WITH_SUBAGENTS if is_missing_calls else None
     model = max(usage, key=tokens)["model"] if usage else None
     fields = {**msgspec.to_builtins(total_line), **counted_fields(usage, model, None), "requests": None}
-    return Remainder(
-        msgspec.convert({**fields, "part": 1, "session_total": None, "description": description}, Line), *figures
-    )
+    return Remainder(msgspec.convert({**fields, "part": 1, "session_total": None}, Line), *figures)
 
 
 def is_total(line: Line) -> bool:
     """Whether it states a total, or is the remainder of one as `export` wrote it."""
     return line.kind == "side" and (line.agent_id or "").startswith("total-")
+
+
+def _lacks_calls(total: SessionTotal, others: list[Sequence[Line]]) -> bool:
+    calls = {parts[-1].agent_id: parts for parts in others if parts[-1].kind != "main" and not parts[-1].billed_in}
+    if any(parts[-1].part > len(parts) for agent_id, parts in calls.items() if agent_id not in total.calls):
+        return True
+    if total.last_requests is None:
+        return len({*calls, *total.calls}) < total.subagents
+    return any(
+        agent_id not in calls or (size and all(part.context_tokens != size for part in calls[agent_id]))
+        for agent_id, size in total.last_requests.items()
+    )
 
 
 def _covered(total_line: Line, total: SessionTotal, calls: list[Sequence[Line]]) -> Iterator[list[Line]]:

@@ -12,10 +12,10 @@ import msgspec
 
 from submetrics_client.log.fields import TOKEN_KINDS
 
-from .calls import Call
+from .call import Call
 from .cost import Cost
 from .pieces import Piece
-from .scopes import KINDS_IN
+from .scopes import Scope
 
 TOKENS = ("total_tokens", *TOKEN_KINDS)
 COST_COUNTS = Cost.__struct_fields__[1:]
@@ -32,8 +32,7 @@ _sums_and_cost = attrgetter(*TOKENS, *(f"spent.{name}" for name in COST_COUNTS),
 
 def counts_of(call: Call) -> tuple[int, ...]:
     """In the order of COUNTS."""
-    status = call.known_status
-    return *_sums_and_cost(call), int(status == "failed"), int(status == "interrupted"), int(status is None)
+    return *_sums_and_cost(call), *(int(call.status == each) for each in ("failed", "interrupted", "unknown"))
 
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
@@ -41,7 +40,7 @@ FIELD_OF_KEY = {
     **{name: name for name in ("skill", "project", "session", "model", "source", "kind", "branch", "pr", "person")},
     "type": "subagent_type",
     "model-id": "model_id",
-    "status": "known_status",
+    "status": "status",
 }
 MODELS = ("model", "model-id")
 KEYS = (*FIELD_OF_KEY, *PERIODS)
@@ -119,7 +118,7 @@ def sums_of(calls: Sequence[Call], key: str | None = None) -> Sums:
 
 
 def sums_over(tallies: Sequence[Tally], key: str | None = None) -> Sums:
-    by_kind = {kind: own for kind in KINDS_IN["all"] if (own := [tally for tally in tallies if tally.kind == kind])}
+    by_kind = {kind: own for kind in Scope.ALL.kinds if (own := [tally for tally in tallies if tally.kind == kind])}
     subagents = by_kind.get("subagent", [])
     for tally in subagents:
         tally.whole_costs.sort()  # sorted runs are quick to join, for a row and again for the total

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from .calls import Call
+from .call import Call
 from .tree import Node, tree_of
 
 

@@ -35,7 +35,7 @@ def test_a_job_leaves_a_redacted_log_of_all_that_it_spent_and_of_nothing_else(cl
     assert run_recipe(claude, "teams.md", scenario.script, PROMPT=scenario.prompt)[1] == 0
     [artifact] = claude.project.glob("*.jsonl*")
     assert rig.json("--scope", "all", "-f", artifact)["total"]["total_tokens"] == billed(claude.bills)["total_tokens"]
-    [call] = rig.json("log", "-f", artifact)["rows"]
+    [call] = rig.json("log", "--scope", "subagents", "-f", artifact)["rows"]
     assert picked(call, "skill", "description", "project", "person") == ("x", None, "my project", "ci")
 
 

@@ -16,7 +16,7 @@ from .test_stop import DOLLAR, MOST_EXCESS, SPENDS, heard_by, requests
 
 
 def test_the_status_line_the_row_a_stop_and_the_slash_command(claude, rig):
-    rig.budget(session_usd=3, action="stop")
+    rig.budget(session_usd=3, action="stop", scope="subagents")
     rig.write(line("before", 100_000, ts=stamp(time.time() - 60)))
     status = {"type": "command", "command": f"{PROGRAM} statusline", "refreshInterval": 1}
     (rig.claude_folder / "settings.json").write_text(json.dumps({"statusLine": status}))

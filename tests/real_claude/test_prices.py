@@ -38,6 +38,6 @@ def test_dollars_match_claude_codes(claude, rig, case):
     files = {f".claude/agents/{n}.md": f"---\nname: {n}\ndescription: d\nmodel: claude-{n}\n---\nGo.\n" for n in names}
     theirs = claude.play(Scenario(script, [], files=files, flags=("--model", "claude-haiku-4-5")))["modelUsage"]
 
-    ours = {row["key"]: row["cost_usd"] for row in rig.json("summary")["rows"]}
+    ours = {row["key"]: row["cost_usd"] for row in rig.json("summary", "--scope", "subagents")["rows"]}
     costs = {each["canonicalModel"]: each["costUSD"] for each in theirs.values()}
     assert ours == pytest.approx({f"claude-{name}": costs[f"claude-{name}"] for name in names}, rel=0.001)

@@ -87,11 +87,9 @@ def test_it_shows_the_bill_of_a_user_who_has_run_no_subagent(claude, rig, submet
     assert "Total" in submetrics("setup", "--yes")
 
 
-def test_it_takes_over_from_0_5_0_whose_clone_is_gone(claude, rig, submetrics):
-    clone = rig.home / "clone"
-    clone.mkdir()
-    archive = subprocess.run(["git", "archive", "112219a"], cwd=ROOT, capture_output=True, check=True).stdout
-    subprocess.run(["tar", "x", "-C", clone], input=archive, check=True)
+def test_it_takes_over_from_an_earlier_release_whose_clone_is_gone(claude, rig, submetrics):
+    clone = submetrics_copy(rig)
+    (clone / ".claude-plugin/plugin.json").write_text('{"name": "subagent-metrics", "version": "0.12.0"}')
     by_hand = [
         {"type": "command", "command": command}
         for command in ("submetrics-hook || exit 1", "true || upload-submetrics-hook-log")

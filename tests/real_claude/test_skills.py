@@ -1,7 +1,6 @@
 """Skills as the real Claude Code loads them."""
 
 import json
-import time
 
 import pytest
 
@@ -43,9 +42,21 @@ def test_our_own_skill_loads_and_says_where_to_install_from(claude):
 def test_moving_work_into_the_main_conversation_changes_a_run_as_it_changes_the_bill(claude, rig):
     script = {"delegate": [Step([agent("look", "a", model="haiku")])], "a": work(3), "inline": work(6)}
     before = claude.play(Scenario(script, [], prompt="/review", files=skill("review", "<<delegate>> Delegate.")))
-    time.sleep(2)  # versions are ordered by time, and the log's times are whole seconds
     after = claude.play(Scenario(script, [], prompt="/review", files=skill("review", "<<inline>> Look yourself.")))
     old, new = rig.json("skill", "review")["rows"]
     assert new["change"] == pytest.approx(after["total_cost_usd"] / before["total_cost_usd"] - 1)
     assert old["median_main_cost_usd"] + old["median_subagents_cost_usd"] == pytest.approx(before["total_cost_usd"])
     assert (new["change"] > 0, new["compared"], new["calls"]) == (True, "all", 0)
+
+
+def test_a_run_that_calls_a_second_skill_costs_what_was_billed(claude, rig):
+    script = {
+        "first": [Step([("Skill", {"skill": "lint"})])],
+        "second": [*work(2), Step([agent("x", "a")])],
+        "a": work(2),
+    }
+    files = skill("review", "<<first>> Look, then lint.") | skill("lint", "<<second>> Lint.")
+    result = claude.play(Scenario(script, [], prompt="/review", files=files))
+    report = rig.json("skill", "review")
+    assert report["cost_per_run_usd"] == pytest.approx(result["total_cost_usd"])
+    assert [each["skill"] for each in report["called_skills"]] == ["lint"]

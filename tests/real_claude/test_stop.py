@@ -69,7 +69,7 @@ def test_a_subagent_past_its_limit_is_ended_and_its_parent_and_the_user_are_told
     ids=["session", "day", "run"],
 )
 def test_a_wave_ends_within_three_requests_each(claude, rig, config):
-    rig.configure(f'[budget]\naction = "stop"\n{config}\n')
+    rig.configure(f'[budget]\naction = "stop"\nscope = "subagents"\n{config}\n')
     today, yesterday = stamp(time.time()), stamp(time.time() - 86_400)
     rig.write(line("earlier", 500_000, ts=today), line("old", 5_000_000, ts=yesterday))
     wave = [agent("[review] x", "a") for _ in range(3)]
@@ -92,7 +92,7 @@ def test_a_raised_limit_lets_a_stopped_subagent_go_on(claude, rig):
         rig.budget(session_usd=100, action="stop")
         return resume_as("b")(request)
 
-    rig.budget(session_usd=2, action="stop")
+    rig.budget(session_usd=2, action="stop", scope="subagents")
     play(claude, rig, {"main": [Step([waited("x", "a")]), raise_and_resume], "a": SPENDS, "b": work(2)})
     assert requests(claude)["b"] == 3
     assert [each["status"] for each in rig.lines()] == ["interrupted", "completed"]

@@ -1,4 +1,5 @@
 import os
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +9,9 @@ from submetrics_ledger.words import counted
 
 from ..options import file_option, the_log_to_write
 from ..terminal import printable, progress
+
+if TYPE_CHECKING:
+    from ..backlog import Backlog
 
 
 @click.command()
@@ -31,7 +35,7 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
 
     places = the_log_to_write()
     backlog = Backlog.find(places, _folders_of(sources))
-    if sources and not backlog.sessions and not backlog.faults:
+    if sources and not backlog.sessions_found and not backlog.faults:
         raise UserError(f"found no session of Claude Code in {', '.join(sources)}")
     calls, sessions, tokens, main_tokens, completed = set(), set(), 0, 0, 0
     with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
@@ -58,6 +62,13 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
         click.echo(
             f"{'Would add' if dry_run else 'Added'} causes or a final status to {counted(completed, 'earlier line')}."
         )
+    _say_what_was_left(backlog)
+
+
+def _say_what_was_left(backlog: "Backlog") -> None:
+    if backlog.of_other_projects:
+        others = counted(backlog.of_other_projects, "session")
+        click.echo(printable(f"Left out {others} of other projects, as this log is for {', '.join(backlog.keepers)}."))
     if backlog.running:
         click.echo(f"Left {counted(backlog.running, 'subagent')} that may still be running.")
     if skipped := len(backlog.shell_sessions):

@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from submetrics_client.log.fields import MAY_BE_KEPT
+from submetrics_ledger.scopes import Scope
 from submetrics_ledger.words import counted
 
 from ..options import filter_options, named_files
@@ -10,78 +12,77 @@ from ..terminal import printable, progress
 
 if TYPE_CHECKING:
     from submetrics_ledger.filters import Filters
+    from submetrics_ledger.sharing import Sharing
+
+    from ..otlp.backend import Backend
+    from ..reports.selection import Selection
+
+
+def _fields(context: click.Context, parameter: click.Parameter, lists: tuple[str, ...]) -> set[str]:
+    names = {name.strip() for each in lists for name in each.split(",")} - {""}
+    if unknown := names - {*MAY_BE_KEPT}:
+        raise click.BadParameter(printable(f"{min(unknown)} is not one of {', '.join(MAY_BE_KEPT)}"))
+    return names
 
 
 @click.command()
 @click.option(
-    "--redact/--no-redact",
-    default=None,
-    help="Leave out descriptions and paths, or keep them. Default: lines keep them, and --otlp leaves them out.",
+    "--redact/--no-redact", default=True, help="Leave out descriptions, paths and branches. This is the default."
+)
+@click.option(
+    "--keep", metavar="FIELDS", multiple=True, callback=_fields, help="Do not redact these, such as pr,branch."
 )
 @click.option(
     "--as",
     "name",
     metavar="NAME",
-    help="Name this person on each line that names none. Default: `person` in config.toml.",
+    help="Name this person on each line that names none. Default: `person` in config.toml, for your own log only.",
 )
 @click.option("--otlp", is_flag=True, help="Send traces to the OpenTelemetry backend in $OTEL_EXPORTER_OTLP_ENDPOINT.")
 @click.option("--new", "only_new", is_flag=True, help="With --otlp, send only what that backend has not yet accepted.")
 @filter_options
 def export(
-    redact: bool | None, name: str | None, otlp: bool, only_new: bool, scope: str | None, filters: "Filters"
+    redact: bool, keep: set[str], name: str | None, otlp: bool, only_new: bool, scope: Scope, filters: "Filters"
 ) -> None:
     """Print the log's lines, or send them as traces.
 
-    Example: submetrics export --redact --as laptop --since 7d > laptop.jsonl
+    Example: submetrics export --as laptop --since 7d > laptop.jsonl
     """
-    from submetrics_client import values
-    from submetrics_ledger import config
+    from submetrics_ledger.runs import with_called_skills
+    from submetrics_ledger.sharing import Sharing, owners_of
+
+    from ..otlp import open_backend
+    from ..reports.selection import select
 
     if only_new and not otlp:
         raise click.UsageError("--new needs --otlp")
-    person = values.text(((config.load(ignoring="budget").person or "") if name is None else name).strip())
-    if otlp:
-        _send(filters, scope or "subagents", person, redact=redact is not False, only_new=only_new)
-    else:
-        _print(filters, scope or "subagents", person, redact=bool(redact))
-
-
-def _print(filters: "Filters", scope: str, person: str | None, *, redact: bool) -> None:
-    from submetrics_ledger.redaction import redacted, with_budget_mark, with_person
-
-    from ..reports.selection import select
-
+    backend = open_backend() if otlp else None
     selection = select(named_files(), filters, scope)
+    selection.chosen = with_called_skills(selection.chosen)
+    sharing = Sharing(owners_of(selection.logs, name), redact, keep)
     if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
-    chosen, cut = selection.chosen.for_export(), selection.logged.over_budget().keys()
-    lines = (with_budget_mark(redacted(line) if redact else line, cut) for line in chosen.raw_lines())
-    lines = (with_person(line, person) for line in lines)
+    if not backend:
+        _print(selection, sharing)
+    elif selection.chosen.count():
+        _send(selection, sharing, backend, only_new=only_new)
+
+
+def _print(selection: "Selection", sharing: "Sharing") -> None:
+    lines = sharing.lines_of(selection.chosen)
     if sys.stdout.isatty():  # JSON escapes only some of the characters that a terminal obeys
         lines = (printable(line.decode(errors="replace")).encode() for line in lines)
     sys.stdout.buffer.writelines(line + b"\n" for line in lines)
 
 
-def _send(filters: "Filters", scope: str, person: str | None, *, redact: bool, only_new: bool) -> None:
-    from ..otlp import open_backend
-    from ..reports.selection import select
-
-    backend = open_backend()
+def _send(selection: "Selection", sharing: "Sharing", backend: "Backend", *, only_new: bool) -> None:
     from ..otlp.receipts import receipts_of
     from ..otlp.spans import Traces
 
-    selection = select(named_files(), filters, scope)
-    if not selection.chosen.count():
-        click.echo(selection.why_empty, err=True)
-        return
     with receipts_of(backend.endpoint, are_needed=only_new) as receipts:
-        traces = Traces(selection, person, receipts if only_new else None, redact=redact)
+        traces = Traces(selection, sharing, receipts if only_new else None)
         with progress("Sending", len(traces.sessions)) as advance:
             count = backend.send(traces.spans(advance), receipts)
     what = f"{counted(len(traces.calls_sent), 'call')} of {counted(len(traces.sessions_sent), 'session')}"
-    said = (
-        f"Sent {what}, as {counted(count, 'span')}, to {backend.name}."
-        if count
-        else f"Nothing is new for {backend.name}."
-    )
-    click.echo(printable(said))
+    said = f"Sent {what}, as {counted(count, 'span')}, to" if count else "Nothing is new for"
+    click.echo(printable(f"{said} {backend.name}."))

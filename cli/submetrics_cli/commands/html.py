@@ -7,6 +7,7 @@ import click
 from submetrics_client.log.places import Places
 from submetrics_client.log.validity import is_log
 from submetrics_ledger.errors import UserError
+from submetrics_ledger.scopes import Scope
 
 from ..options import filter_options, named_files
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     help="The file to write, or - for standard output.",
 )
 @filter_options
-def html(filters: "Filters", scope: str | None, output: str) -> None:
+def html(filters: "Filters", scope: Scope, output: str) -> None:
     """Write one self-contained page that works offline.
 
     It shows what was spent, why, and whether an edit helped, and leads down to sessions and calls.
@@ -36,7 +37,7 @@ def html(filters: "Filters", scope: str | None, output: str) -> None:
     from ..terminal import printable
 
     to_stdout = output == "-"
-    selection = select(named_files(), filters, scope or "all")
+    selection = select(named_files(), filters, scope)
     if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log, Places().main.log)):
         raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
     if not to_stdout:

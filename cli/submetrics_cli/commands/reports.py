@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import filter_options, format_option, limit_option, named_files, per_option, scope_for
+from submetrics_ledger.scopes import Scope
+
+from ..options import filter_options, format_option, limit_option, named_files, per_option
 
 if TYPE_CHECKING:
     from submetrics_ledger.filters import Filters
@@ -36,14 +38,14 @@ report_format = format_option("json", "csv")
 @report_format
 @limit_option
 @filter_options
-def summary(by: tuple[str, ...], form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
+def summary(by: tuple[str, ...], form: str, limit: int | None, scope: Scope, filters: "Filters") -> None:
     """Show what was spent, by skill or by another key.
 
     Example: submetrics summary --by week --by skill --since 30d
     """
     from ..reports import output, selection, summary
 
-    chosen = selection.select(named_files(), filters, scope_for(form, scope))
+    chosen = selection.select(named_files(), filters, scope)
     output.show(summary.report(chosen, list(dict.fromkeys(by)), limit, form), chosen, form)
 
 
@@ -52,14 +54,14 @@ def summary(by: tuple[str, ...], form: str, limit: int | None, scope: str | None
 @report_format
 @limit_option
 @filter_options
-def log(sort: str, form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
+def log(sort: str, form: str, limit: int | None, scope: Scope, filters: "Filters") -> None:
     """Show the latest calls, or the most expensive.
 
     Example: submetrics log --sort cost --since today
     """
     from ..reports import log, output, selection
 
-    chosen = selection.select(named_files(), filters, scope_for(form, scope))
+    chosen = selection.select(named_files(), filters, scope)
     output.show(log.report(chosen, sort, limit, form), chosen, form)
 
 
@@ -68,14 +70,14 @@ def log(sort: str, form: str, limit: int | None, scope: str | None, filters: "Fi
 @report_format
 @limit_option
 @filter_options
-def sessions(sort: str, form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
+def sessions(sort: str, form: str, limit: int | None, scope: Scope, filters: "Filters") -> None:
     """List the latest sessions, or the most expensive.
 
     Example: submetrics sessions --project .
     """
     from ..reports import output, selection, sessions
 
-    chosen = selection.select(named_files(), filters, scope_for(form, scope))
+    chosen = selection.select(named_files(), filters, scope)
     output.show(sessions.report(chosen, sort, limit, form), chosen, form)
 
 
@@ -83,7 +85,7 @@ def sessions(sort: str, form: str, limit: int | None, scope: str | None, filters
 @click.argument("wanted", metavar="ID")
 @report_format
 @filter_options
-def session(wanted: str, form: str, scope: str | None, filters: "Filters") -> None:
+def session(wanted: str, form: str, scope: Scope, filters: "Filters") -> None:
     """Show one session as a tree, with a timeline.
 
     ID is the start of its id, or last.
@@ -92,7 +94,7 @@ def session(wanted: str, form: str, scope: str | None, filters: "Filters") -> No
     """
     from ..reports import output, selection, session
 
-    chosen = selection.select(named_files(), filters, scope_for(form, scope))
+    chosen = selection.select(named_files(), filters, scope)
     output.show(session.report(chosen, wanted), chosen, form)
 
 
@@ -100,7 +102,7 @@ def session(wanted: str, form: str, scope: str | None, filters: "Filters") -> No
 @click.argument("wanted", metavar="ID")
 @report_format
 @filter_options
-def call(wanted: str, form: str, scope: str | None, filters: "Filters") -> None:
+def call(wanted: str, form: str, scope: Scope, filters: "Filters") -> None:
     """Show all that is known of one call.
 
     ID is the start of its id, as `submetrics log` shows it.
@@ -109,7 +111,7 @@ def call(wanted: str, form: str, scope: str | None, filters: "Filters") -> None:
     """
     from ..reports import call, output, selection
 
-    chosen = selection.select(named_files(), filters, scope or "all")
+    chosen = selection.select(named_files(), filters, scope)
     output.show(call.report(chosen, wanted), chosen, form)
 
 
@@ -119,7 +121,7 @@ def call(wanted: str, form: str, scope: str | None, filters: "Filters") -> None:
 @report_format
 @limit_option
 @filter_options
-def skill(name: str, per: str, form: str, limit: int | None, scope: str | None, filters: "Filters") -> None:
+def skill(name: str, per: str, form: str, limit: int | None, scope: Scope, filters: "Filters") -> None:
     """Show whether an edit made a skill cheaper.
 
     Example: submetrics skill review
@@ -128,8 +130,8 @@ def skill(name: str, per: str, form: str, limit: int | None, scope: str | None, 
 
     if filters.skill not in (None, name):
         raise click.UsageError("NAME and --skill name different skills")
-    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name), scope_for(form, scope))
-    output.show(skill.report(chosen, limit, form, judged=scope or "all", per_session=per == "session"), chosen, form)
+    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name), scope)
+    output.show(skill.report(chosen, limit, form, per_session=per == "session"), chosen, form)
 
 
 @click.command()
@@ -143,7 +145,7 @@ def why(
     call_id: str | None,
     form: str,
     limit: int | None,
-    scope: str | None,
+    scope: Scope,
     filters: "Filters",
 ) -> None:
     """Show why something costs what it does, and what to change.
@@ -154,5 +156,5 @@ def why(
 
     if name is not None and filters.skill not in (None, name):
         raise click.UsageError("SKILL and --skill name different skills")
-    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope or "all")
+    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope)
     output.show(why.report(chosen, call_id, limit, form), chosen, form)

@@ -13,7 +13,7 @@ def service() -> None:
 
 @service.command()
 @click.option("--ship", is_flag=True, help="Also start a timer that runs `export --otlp --new` every hour.")
-@click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help="What --ship sends. Default: subagents.")
+@click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help="What --ship sends. Default: all.")
 @file_option
 def install(ship: bool, scope: str | None) -> None:
     """Write the user unit and reload systemd."""
@@ -26,26 +26,28 @@ def install(ship: bool, scope: str | None) -> None:
     if not units.has_systemd():
         raise click.ClickException(f"this machine has no systemd. {INSTEAD}")
     backend = open_backend() if ship else None
-    texts = {units.SERVICE: units.daemon_unit(log), **(units.ship_units(log, scope or "subagents") if ship else {})}
-    for name, text in texts.items():
-        click.echo(f"Wrote {units.write(name, text)}")
+    name = units.name_for(log)
+    texts = {name + units.SERVICE: units.daemon_unit(log), **(units.ship_units(log, scope or "all") if ship else {})}
+    for file, text in texts.items():
+        click.echo(f"Wrote {units.write(file, text)}")
     failure = units.systemctl("daemon-reload")
-    if backend and not (failure := failure or units.systemctl("enable", "--now", units.SHIP_TIMER)):
+    if backend and not (failure := failure or units.systemctl("enable", "--now", name + units.SHIP_TIMER)):
         click.echo(printable(f"The timer sends the log to {backend.name} in a minute, and what is new every hour."))
-    click.echo("Start the daemon now and at each login:\n\n    systemctl --user enable --now submetrics")
+    click.echo(f"Start the daemon now and at each login:\n\n    systemctl --user enable --now {name}")
     if failure:
         click.echo(f"\nBut systemd said: {failure}\n{INSTEAD}", err=True)
         raise SystemExit(int(ship))
 
 
 @service.command()
+@file_option
 def uninstall() -> None:
-    """Stop and disable the service and the timer, and remove their units. The log stays."""
+    """Stop and disable a log's service and timer, and remove their units. The log stays."""
     from .. import systemd_units as units
 
-    if not (paths := units.installed()):
-        click.echo(f"Nothing to remove: there is no {units.folder() / units.SERVICE}")
+    if not (paths := units.installed(the_log().log)):
+        click.echo(printable(f"Nothing to remove: this config folder has no unit for {the_log().log}"))
         return
-    for failure in units.remove():
+    for failure in units.remove(paths):
         click.echo(f"systemd could not stop it: {failure}", err=True)
     click.echo("\n".join(f"Removed {path}" for path in paths))

@@ -7,7 +7,7 @@ import click
 from submetrics_client import files
 from submetrics_ledger.errors import UserError
 
-from ..options import the_log_to_write
+from ..options import the_log, the_log_to_write
 from ..terminal import printable
 from .backfill import backfill
 from .doctor import doctor
@@ -52,7 +52,7 @@ def _plan_to_install() -> "Plan":
     from ..setup import plugin, service, user_settings
     from ..setup.plan import Plan
 
-    plan, settings, places = Plan(), read_settings(with_project=False), the_log_to_write()
+    plan, settings, places = Plan(), read_settings(None), the_log_to_write()
     plugin.install(plan, settings)
     user_settings.install(plan, settings)
     backlog = Backlog.find(places)
@@ -71,8 +71,8 @@ def _plan_to_uninstall() -> "Plan":
 
     plan = Plan()
     user_settings.uninstall(plan)
-    plugin.uninstall(plan, read_settings(with_project=False))
-    service.uninstall(plan)
+    plugin.uninstall(plan, read_settings(None))
+    service.uninstall(plan, the_log())
     return plan
 
 

@@ -3,7 +3,9 @@ import sys
 
 import click
 
-from ..options import file_option, format_option, scope_for, scope_option, the_log
+from submetrics_ledger.scopes import Scope
+
+from ..options import file_option, format_option, scope_option, the_log
 
 
 @click.command()
@@ -11,7 +13,7 @@ from ..options import file_option, format_option, scope_for, scope_option, the_l
 @format_option("json")
 @scope_option
 @file_option
-def top(once: bool, form: str, scope: str | None) -> None:
+def top(once: bool, form: str, scope: Scope) -> None:
     """Show what the open sessions are spending now. It needs the daemon; q quits.
 
     Example: submetrics top --once --format json
@@ -19,7 +21,7 @@ def top(once: bool, form: str, scope: str | None) -> None:
     from ..terminal import console
     from ..top import screen, source, view
 
-    places, scope = the_log(), scope_for(form, scope)
+    places = the_log()
     if form == "json":
         click.echo(json.dumps(view.document(source.picture(places), scope), indent=2))
     elif once or not sys.stdout.isatty():

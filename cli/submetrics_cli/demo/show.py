@@ -29,7 +29,7 @@ def show() -> tuple[bytes, bytes]:
         environment = stage.environment | {name: os.environ[name] for name in LOOKS if name in os.environ}
         for name, edge in (("before", "--until"), ("after", "--since")):  # the skill was rewritten in between
             with Path(home, f"{name}.jsonl").open("wb") as export:
-                arguments = ["export", "--scope", "all", "--skill", "review", edge, "84h"]
+                arguments = ["export", "--skill", "review", edge, "84h"]
                 subprocess.run([*COMMAND, *arguments], env=environment, stdout=export, check=True)
         for report in REPORTS:
             terminal.print(f"\n$ submetrics {report}\n", style="bold green")

@@ -1,9 +1,9 @@
 """Checks of the config, and of whether its budget can work."""
 
+import os
 import time
 import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 
 from submetrics_client import __version__, files
 from submetrics_client.hook import connection
@@ -13,9 +13,10 @@ from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.price_keys import unmatched_keys
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.rates import rates_of
-from submetrics_ledger.scopes import with_main_logs
+from submetrics_ledger.scopes import Scope, with_main_logs
 from submetrics_ledger.words import counted
 
 from ..installation import START_DAEMON
@@ -30,15 +31,26 @@ def findings(places: Places) -> Iterator[Finding]:
         fix = "Fix the file. Until then the daemon keeps its last good settings, and bad rates stop reports."
         yield Finding("config", "problem", str(error), fix)
         return
-    yield _soundness(settings)
+    with store.opened(_readable_logs(places), Prices(settings)) as table:
+        unmatched = list(unmatched_keys(Query(table)))
+        unpriced = (
+            Query(table, scope=Scope(settings.budget.scope))
+            .filtered(Filters(since=time.time() - RECENT_S))
+            .unpriced_tokens_by_model()
+        )
+    yield from [Finding("config", "problem", each, "Fix that name.") for each in unmatched] or [_soundness(settings)]
     budget = settings.budget
     if budget.is_set:
         yield _enforcement(places, budget)
     elif _budget_keys():
         message = f'action is "{budget.action}", but no limit is set, so nothing is limited'
         yield Finding("budget", "warning", message, f"Add a limit, such as session_usd = 20, to {config.path()}.")
-    if any(key.endswith("_usd") for key in budget.limits()) and (models := _unpriced_models(places, Prices(settings))):
-        message = f"unpriced tokens escape the budget, from {counted(len(models), 'model')}: {', '.join(models[:5])}"
+    if any(key.endswith("_usd") for key in budget.limits()) and (
+        models := sorted(filter(None, {*unpriced, *_unpriced_now(places)}))
+    ):
+        message = (
+            f"it counts {counted(len(models), 'model')} with no rate at the highest rates: {', '.join(models[:5])}"
+        )
         yield Finding("budget", "warning", message, f'Add their rates to {config.path()}, under [prices."MODEL"].')
 
 
@@ -73,19 +85,13 @@ def _enforcement(places: Places, budget: config.Budget) -> Finding:
     return Finding("budget", "ok", f"the daemon applies {said}")
 
 
-def _unpriced_models(places: Places, prices: Prices) -> list[str]:
-    """Of the last days' calls, and of those that run now."""
-    models: set[str | None] = set()
-    with (
-        suppress(OSError, UserError),
-        store.opened(with_main_logs([places.log]), prices) as table,
-    ):  # other checks report these
-        models |= (
-            Query(table, scope="subagents")
-            .filtered(Filters(since=time.time() - RECENT_S))
-            .unpriced_tokens_by_model()
-            .keys()
-        )
-    with suppress(UserError):
-        models |= {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
-    return sorted(filter(None, models))
+def _readable_logs(places: Places) -> list[str]:
+    """Another check reports the rest."""
+    return [log for log in with_main_logs([places.log]) if os.path.isfile(log) and os.access(log, os.R_OK)]
+
+
+def _unpriced_now(places: Places) -> set[str | None]:
+    try:
+        return {call.unpriced_model for session in picture(places).sessions for call in session.subagents}
+    except UserError:  # no daemon
+        return set()

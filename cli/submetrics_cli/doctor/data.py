@@ -16,7 +16,6 @@ from submetrics_ledger.words import counted
 
 from ..backlog import Backlog
 from ..jobs import Record
-from . import doubles
 from .finding import RECENT_S, Finding
 
 GRACE_S = 600  # the next hook will see to what is younger
@@ -96,7 +95,6 @@ def transcripts(places: Places) -> Iterator[Finding]:
             f"could not read {path}: {cause}",
             "Make it readable, then run `submetrics backfill`.",
         )
-    yield from doubles.findings(places, backlog)
 
     if blind := len(backlog.unrecognised):
         message = (

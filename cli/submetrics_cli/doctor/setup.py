@@ -9,8 +9,10 @@ from submetrics_client.claude.settings import Settings, read_settings
 from submetrics_client.hook import connection
 from submetrics_client.log.places import Places
 
-from ..installation import HOOK_PROGRAM, MARKETPLACE, PLUGIN, START_DAEMON, shell_plugins
+from ..installation import HOOK_PROGRAM, MARKETPLACE, PLUGIN, START_DAEMON
+from ..log_settings import current_folder
 from ..options import named_files
+from ..shell_plugin import shell_plugins
 from .finding import Finding
 
 SET_UP = "Run `submetrics setup`."
@@ -20,7 +22,7 @@ PROBE = (
 
 
 def plugins(places: Places) -> Iterator[Finding]:
-    settings = read_settings()
+    settings = read_settings(current_folder())
     yield _plugin(settings)
     rivals = shell_plugins(settings)
     for name in rivals:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from submetrics_ledger.calls import cost_of
+from submetrics_ledger.call import cost_of
 from submetrics_ledger.lines import Line, main_model
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.projects import project_name

@@ -12,10 +12,10 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from submetrics_client import __version__
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.index.logs import Place
 from submetrics_ledger.lines import Line, decode, encode
-from submetrics_ledger.redaction import redacted
+from submetrics_ledger.sharing import Sharing
 from submetrics_ledger.side import is_total
 from submetrics_ledger.tree import tree_of
 
@@ -44,12 +44,11 @@ class Member(NamedTuple):
 
 
 class Traces:
-    def __init__(self, selection: Selection, person: str | None, sent: Receipts | None, *, redact: bool) -> None:
+    def __init__(self, selection: Selection, sharing: Sharing, sent: Receipts | None) -> None:
         """The spans that `sent` has receipts for are left out."""
         self._selection = selection
-        self._person = person
+        self._sharing = sharing
         self._sent = sent.of if sent else lambda call: {}
-        self._redact = redact
         self._resource = Resource({"service.name": "submetrics"}).merge(OTELResourceDetector().detect())
         self.sessions = selection.chosen.sessions()[::-1]
         self.sessions_sent: set[str | None] = set()
@@ -103,9 +102,9 @@ class Traces:
             yield Part(last, context), Receipt(context.span_id, call, dict(lacking))
 
     def _shown(self, line: Line, call: Call) -> Line:
-        names = {"skill": call.skill, "attributed_by": call.attributed_by, "person": call.person or self._person}
-        line = msgspec.structs.replace(line, **names)
-        return decode(redacted(encode(line))) if self._redact else line
+        person = call.person or self._sharing.owners.get(call.source)
+        line = msgspec.structs.replace(line, skill=call.skill, attributed_by=call.attributed_by, person=person)
+        return decode(self._sharing.shown(encode(line))) if self._sharing.redact else line
 
     def _session_span(self, context: SpanContext, lines: list[Line], call: Call) -> ReadableSpan:
         first = min(lines, key=_start_ns)

@@ -53,14 +53,15 @@ function versionsCard({ versions, remarks }) {
   const fields = [
     cellField("Version", "name"),
     cellField("Runs", "wide"),
-    cellField("Median"),
-    ...["Main", "Subagents", "Change", "95% interval"].map((title) => cellField(title, "wide")),
+    cellField("Finished", "wide"),
+    cellField("Per run"),
+    ...["Change", "95% interval"].map((title) => cellField(title, "wide")),
     { title: "Verdict", cell: (row) => verdictText(row.Verdict) },
   ];
   return card(
     "versions",
     "Did the edit help?",
-    hint("Each point is a run, and each line a version's median. A hollow point does not count for a verdict."),
+    hint("Each point is a run, and each line a version's cost per run. A hollow point is a run that did not finish."),
     plot("The cost of each run, by version. A table follows.", (css) => runsChart(versions, css)),
     table({ id: "versions", fields, rows: versions.map((version) => version.cells), pageSize: 100 }),
     ...remarks.map(note),
@@ -71,25 +72,25 @@ function versionsCard({ versions, remarks }) {
 function runsChart(versions, css) {
   const SPREAD = 0.6;
   const runs = versions.flatMap(({ runs }, place) =>
-    runs.map(([y, session, counts], index) => ({
+    runs.map(([y, session, finished], index) => ({
       x: place + ((index + 0.5) / runs.length - 0.5) * SPREAD,
       y,
       session,
-      counts,
+      finished,
     })),
   );
-  const medians = versions.flatMap(({ median: y }, place) =>
+  const levels = versions.flatMap(({ perRun: y }, place) =>
     [-1, 1].map((side) => ({ x: place + side * 0.35, y })).concat({ x: place + 0.5, y: null }),
   );
-  const pointsOf = (counts) => ({
-    data: runs.filter((run) => run.counts === counts && run.y !== null),
+  const pointsOf = (finished) => ({
+    data: runs.filter((run) => run.finished === finished && run.y !== null),
     borderColor: css("--series-1"),
-    backgroundColor: counts ? css("--series-1") : "transparent",
+    backgroundColor: finished ? css("--series-1") : "transparent",
     pointRadius: runs.length > 300 ? 2 : 4,
     clip: false,
   });
   const line = {
-    data: medians,
+    data: levels,
     showLine: true,
     pointRadius: 0,
     pointHitRadius: 0,
@@ -118,7 +119,7 @@ function runsChart(versions, css) {
         tooltip: {
           callbacks: {
             label: ({ raw }) =>
-              `${dollars({ cost: raw.y })} ${raw.session ? `in ${stepName(["session", raw.session])}` : "median"}`,
+              `${dollars({ cost: raw.y })} ${raw.session ? `in ${stepName(["session", raw.session])}` : "per run"}`,
           },
         },
       },

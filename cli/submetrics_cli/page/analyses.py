@@ -4,10 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 from submetrics_ledger.advice import advice_on, opening_tokens_in
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.causes import Charges, charges_of, joined, shown
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run, runs_of
+from submetrics_ledger.runs import Run, finished, runs_in
 from submetrics_ledger.summary import grouped, sums_of
 from submetrics_ledger.versions import versions_of
 
@@ -27,9 +27,11 @@ def analyses_of(calls: list[Call], selection: Selection) -> Json:
         for key in (("skill", skill), ("session", session), ("all", None)):
             charges[key].append(own)
 
+    runs_by_skill = runs_in(selection.chosen)
+
     def of_skill(name: str | None, own: list[Call]) -> Json:
-        runs = runs_of(own, selection.logged) if name else []
-        why = _why(own, joined(charges["skill", name]), prices, len(runs), opening_tokens if name else None)
+        runs = runs_by_skill.get(name, []) if name else []
+        why = _why(own, joined(charges["skill", name]), prices, finished(runs), opening_tokens if name else None)
         return why | _versions(runs, selection) if name else why
 
     def of_session(name: str | None, own: list[Call]) -> Json:
@@ -56,22 +58,21 @@ def _why(calls: list[Call], charges: Charges, prices: Prices, runs: int = 0, ope
 
 
 def _versions(runs: list[Run], selection: Selection) -> Json:
-    kind, prices, filters = (
-        versions.KIND_OF_SCOPE[selection.scope],
-        selection.logged.table.prices,
-        selection.chosen.filters,
-    )
-    found = versions_of(runs, kind, prices)
+    scope, prices, filters = selection.scope, selection.logged.table.prices, selection.chosen.filters
+    found = versions_of(runs, scope, prices)
     headers = [header.lstrip("<|") for header in versions.HEADERS]
-    described: list[Json] = []
-    for version, label, cells in zip(found, versions.labels(found), versions.cells_of(found, kind), strict=True):
-        counts = set(map(id, version.judged_runs(kind)))
-        points = [(run.cost(kind), printable(run.members[0].session or ""), id(run) in counts) for run in version.runs]
-        facts = {"median": version.median_cost(kind), "runs": points}
-        described.append(
-            {"label": printable(label), "cells": dict(zip(headers, map(printable, cells), strict=True)), **facts}
-        )
-    remarks = [*versions.what_changed(found, prices), *versions.remarks_on(found, kind, filters)]
+    described: list[Json] = [
+        {
+            "label": printable(version.label),
+            "cells": dict(zip(headers, map(printable, versions.cells_of(version, scope)), strict=True)),
+            "perRun": versions.per_run_usd(version.runs, scope),
+            "runs": [
+                (run.spent(scope).usd, printable(run.members[0].session or ""), run.is_finished) for run in version.runs
+            ],
+        }
+        for version in found
+    ]
+    remarks = [*versions.what_changed(found, prices), *versions.remarks_on(found, scope, filters)]
     latest = next((each["cells"] for each, version in zip(described, found, strict=True) if version.is_in_use), None)
     return {
         "versions": described,

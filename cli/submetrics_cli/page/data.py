@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from submetrics_ledger import config
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
+from submetrics_ledger.price_keys import unmatched_keys
 from submetrics_ledger.projects import project_name
 from submetrics_ledger.summary import grouped, local_period
 from submetrics_ledger.tree import Node
@@ -28,7 +29,7 @@ LABELS: dict[str, Callable[[Call], str | None]] = {
     "model": lambda call: call.model,
     "model_id": lambda call: call.model_id,
     "type": lambda call: call.subagent_type,
-    "status": lambda call: call.known_status or "unknown",
+    "status": lambda call: call.status,
     "description": cells.description,
     "kind": lambda call: call.kind,
     "branch": lambda call: call.branch,
@@ -113,6 +114,7 @@ def _notes(selection: Selection) -> list[str]:
     notes = notes_on(selection.chosen, selection.chosen.total()) if selection.chosen.count() else [selection.why_empty]
     if skipped := selection.skipped.count:
         notes.append(f"Skipped {counted(skipped, 'damaged line')} of the log, which no figure includes.")
+    notes += unmatched_keys(selection.logged)
     return [printable(note.replace(str(config.path()), config.path().name)) for note in notes]
 
 

@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from submetrics_client.clock import stamp
-from submetrics_ledger.calls import Call, call_of
+from submetrics_ledger.call import Call, call_of
 from submetrics_ledger.causes import charges_of, shown
 from submetrics_ledger.copies import key_of
 from submetrics_ledger.errors import UserError
@@ -90,7 +90,7 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
     }
     facts = {
         "Id": call.agent_id,
-        "Status": call.known_status or "unknown",
+        "Status": call.status,
         "Skill": call.skill and call.skill + (f" (version {call.skill_version})" if call.skill_version else ""),
         "Type": call.subagent_type,
         "Model": ", ".join(models) or call.model,

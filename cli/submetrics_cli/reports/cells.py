@@ -8,7 +8,7 @@ from typing import Protocol
 
 from rich.text import Text
 
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.causes import Cause
 from submetrics_ledger.cost import Cost, HasCostFields
 from submetrics_ledger.projects import project_name
@@ -56,7 +56,7 @@ def tasks(calls: Sequence[Call], depths: Iterable[int] = ()) -> Iterator[Shorten
 
 def _flag(status: str, indent: str, denied_calls: int = 0) -> Text:
     """It comes first, so that cutting a long description never hides it."""
-    flag = "" if status in ("completed", "running") else f"{printable(status)}: "
+    flag = "" if status in ("completed", "running", "unknown") else f"{printable(status)}: "
     denied = f"{denied_calls:,} denied: " * bool(denied_calls)
     return Text.assemble((indent, "dim"), (flag, STATUS_STYLES.get(status, "")), (denied, "yellow"))
 

@@ -7,93 +7,120 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
-from submetrics_ledger import gate
-from submetrics_ledger.gate import Pair
+from submetrics_ledger.ci_gate import Outcome, is_over, outcome_of, outcome_of_all
+from submetrics_ledger.comparison import MIN_RUNS, Comparison
+from submetrics_ledger.medians import median_cost
 from submetrics_ledger.prices import Prices
+from submetrics_ledger.runs import finished
+from submetrics_ledger.scopes import Scope
+from submetrics_ledger.words import counted
 
 from ..terminal import console, printable
-from . import cells
+from . import cells, versions
 from .notes import LIST_PRICES
 from .output import Row, print_csv, table
-from .versions import SCOPE_OF_KIND, VERDICT_STYLES, causes_moved, change_cells, cut_short, moved_rows
 
 HEADERS = ("<Skill", "Runs", "Before", "After", "Change", "|95% interval", "|Verdict")
 COLUMNS = (
     *("skill", "runs_before", "runs_after", "median_cost_before_usd", "median_cost_after_usd"),
-    *("change", "change_low", "change_high", "verdict", "compared"),
+    *("change", "change_low", "change_high", "verdict", "compared", "cost_per_run_before_usd"),
+    *("cost_per_run_after_usd", "finished_runs_before", "finished_runs_after", "runs_needed"),
 )
+BySkill = dict[str, Comparison]
 
 
-def show(pairs: list[Pair], scope: str, limit: float | None, prices: Prices, form: str, periods: list[str]) -> None:
-    remarks = list(_remarks(pairs, scope, limit))
+def show(skills: BySkill, scope: Scope, limit: float | None, prices: Prices, form: str, periods: list[str]) -> None:
+    remarks = [*_remarks(skills, scope), *(() if limit is None else _outcome(skills, limit))]
     if form == "json":
-        rows = [
-            {**_row(each), "causes": moved_rows(each.before, each.after, each.comparison, prices)} for each in pairs
-        ]
-        outcome = None if limit is None else gate.outcome(pairs, limit)
+        rows = [{**_row(name, each), **_details(each, prices)} for name, each in skills.items()]
+        outcome = None if limit is None else outcome_of_all(skills.values(), limit)
         click.echo(json.dumps({"rows": rows, "scope": scope, "fail_over": limit, "exit_code": outcome}, indent=2))
     elif form == "csv":
-        print_csv(COLUMNS, map(_row, pairs))
+        print_csv(COLUMNS, map(_row, skills, skills.values()))
     else:
-        moved = ((each.skill, causes_moved(each.before, each.after, each.comparison, prices)) for each in pairs)
+        moved = ((name, versions.causes_moved(each, prices)) for name, each in skills.items())
         remarks = [
             "Before: {}. After: {}.".format(*periods),
-            *(f"{skill}: {words}" for skill, words in moved if words),
+            *(f"{name}: {words}" for name, words in moved if words),
             *remarks,
         ]
-        (_markdown if form == "markdown" else _table)([_cells(each, scope) for each in pairs], remarks)
+        (_markdown if form == "markdown" else _table)([_cells(*each, scope) for each in skills.items()], remarks)
         return
     for remark in remarks:
         click.echo(printable(remark), err=True)
 
 
-def _row(pair: Pair) -> Row:
-    compared, sides = pair.comparison, (pair.before, pair.after)
-    figures = (
-        *(len(side.runs) for side in sides),
-        *(side.median_cost(compared.kind) for side in sides),
+def _row(skill: str, compared: Comparison) -> Row:
+    sides = compared.before, compared.after
+    is_unclear = compared.verdict == "no clear change" and compared.change
+    values = (
+        skill,
+        *map(len, sides),
+        *(median_cost(side, compared.scope) for side in sides),
         compared.change,
+        *(compared.interval or (None, None)),
+        compared.verdict,
+        compared.scope,
+        *(versions.per_run_usd(side, compared.scope) for side in sides),
+        *map(finished, sides),
+        compared.runs_to_settle() if is_unclear else max(compared.runs_needed),
     )
-    values = pair.skill, *figures, *(compared.interval or (None, None)), compared.verdict, SCOPE_OF_KIND[compared.kind]
     return dict(zip(COLUMNS, values, strict=True))
 
 
-def _cells(pair: Pair, scope: str) -> list[str]:
-    sides, kind = (pair.before, pair.after), pair.comparison.kind
-    medians = (cells.typical(side.median_cost(kind), side.sums(kind)) for side in sides)
-    return [
-        pair.skill,
-        "{:,} → {:,}".format(*(len(side.runs) for side in sides)),
-        *medians,
-        *change_cells(pair.comparison, scope),
-    ]
+def _details(compared: Comparison, prices: Prices) -> Row:
+    return {
+        "called_skills_before": versions.called_rows(compared.before, compared.scope),
+        "called_skills_after": versions.called_rows(compared.after, compared.scope),
+        "causes": versions.moved_rows(compared, prices),
+    }
 
 
-def _remarks(pairs: list[Pair], scope: str, limit: float | None) -> Iterator[str]:
-    if any(SCOPE_OF_KIND[each.comparison.kind] != scope for each in pairs):
-        yield "† One side has no main lines, so they are compared on subagents alone. Export with --scope all."
-    for each in pairs:
-        yield from (f"{each.skill}: {words}" for words in cut_short([*each.before.runs, *each.after.runs]))
-    if limit is None:
-        return
-    for each in gate.over_the_limit(pairs, limit):
-        yield f"Failed: {each.skill} costs over {limit * 100:g}% more than before."
-    for each in gate.lost(pairs):
-        yield f"Not judged: {each.skill} ({each.comparison.verdict})."
-    outcome = gate.outcome(pairs, limit)
-    if outcome == gate.PASSED:
-        yield f"Passed: no skill clearly costs over {limit * 100:g}% more than before."
-    elif outcome == gate.NOT_JUDGED and not gate.lost(pairs):
-        yield "Not judged: no skill has five complete runs on both sides."
+def _cells(skill: str, compared: Comparison, scope: Scope) -> list[str]:
+    sides = compared.before, compared.after
+    figures = (versions.per_run(side, compared.scope) for side in sides)
+    return [skill, "{:,} → {:,}".format(*map(len, sides)), *figures, *versions.change_cells(compared, scope)]
+
+
+def _remarks(skills: BySkill, scope: Scope) -> Iterator[str]:
+    if any(each.scope != scope for each in skills.values()):
+        yield versions.ONE_LACKS_MAIN
+    for name, each in skills.items():
+        for side, runs in (("before", each.before), ("after", each.after)):
+            if called := versions.what_they_called(runs, each.scope):
+                yield f"{name}, {side}: A run includes the skills that it calls: {called}."
+            yield from (f"{name}, {side}: {words}" for words in versions.unfinished(runs))
+        if each.doubt:
+            yield f"{name}: {each.doubt.capitalize()}."
+
+
+def _outcome(skills: BySkill, limit: float) -> Iterator[str]:
+    over = f"over {limit * 100:g}% more than before"
+    outcomes = {name: outcome_of(each, limit) for name, each in skills.items()}
+    for name, each in skills.items():
+        if outcomes[name] is Outcome.FAILED:
+            yield f"Failed: {name} costs {over}." if finished(each.after) else f"Failed: no run of {name} finished."
+        elif outcomes[name] is Outcome.NOT_JUDGED and is_over(each, limit) and each.verdict == "no clear change":
+            more = each.runs_to_settle()
+            settle = f" About {counted(more, 'more run')} on each side would settle it." if more else ""
+            yield f"Not judged: {name} cost {over}, but that could be chance.{settle}"
+        elif outcomes[name] is Outcome.NOT_JUDGED:
+            needs = zip(each.runs_needed, ("before", "after"), strict=True)
+            lacking = " and ".join(f"{counted(count, 'more run')} {side}" for count, side in needs if count)
+            yield f"Not judged: {name} ({each.verdict})." + f" It needs {lacking}." * bool(lacking)
+    if outcome_of_all(skills.values(), limit) is Outcome.PASSED:
+        yield f"Passed: no skill costs {over}."
+    elif all(each is None for each in outcomes.values()):
+        yield f"Not judged: no skill has {MIN_RUNS} runs on both sides."
 
 
 def _table(rows: list[list[str]], remarks: list[str]) -> None:
     drawn, terminal = table(*HEADERS), console()
     for skill, *figures, verdict in rows:
-        drawn.add_row(cells.name(skill), *figures, Text(verdict, VERDICT_STYLES.get(verdict, "dim")))
+        drawn.add_row(cells.name(skill), *figures, Text(verdict, versions.VERDICT_STYLES.get(verdict, "dim")))
     terminal.print(drawn if rows else "Neither side has a run of a skill.")
     terminal.print("\n".join(("", *map(printable, remarks))))
-    terminal.print(f"Before and After are the median cost of a run. {LIST_PRICES}", style="dim")
+    terminal.print(f"Before and After are the cost per finished run. {LIST_PRICES}", style="dim")
 
 
 def _markdown(rows: list[list[str]], remarks: list[str]) -> None:

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from submetrics_client.clock import stamp
 from submetrics_client.log.fields import TOKEN_KINDS
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.summary import sums_of
 
 from ..terminal import console

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.projects import project_name
+from submetrics_ledger.scopes import Scope
 from submetrics_ledger.words import counted
 
 from ..terminal import printable
@@ -19,11 +20,11 @@ NEXT_STEP = (
 
 
 def why_empty(logged: Query, chosen: Query) -> str:
-    if chosen.in_scope("all").count():
+    if chosen.in_scope(Scope.ALL).count():
         return f"Nothing in the scope `{chosen.scope}` matches. `--scope all` shows what does."
     if not logged.count():
         return f"No calls are logged yet. {NEXT_STEP}"
-    calls = logged.in_scope("subagents").count()
+    calls = logged.in_scope(Scope.SUBAGENTS).count()
     opening = f"None of the {counted(calls, 'logged call')}" if calls else "Nothing that is logged"
     reasons = list(_reasons(logged, chosen.filters)) or ["Each filter matches something, but not together."]
     return "\n".join((f"{opening} matches the filters.", *map(printable, reasons)))

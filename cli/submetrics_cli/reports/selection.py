@@ -12,14 +12,15 @@ import click
 
 from submetrics_client.log.places import Places, main_log_of
 from submetrics_ledger import config, folders
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.price_keys import unmatched_keys
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import Skipped, skipped_in
-from submetrics_ledger.scopes import existing_logs, is_main_log
+from submetrics_ledger.scopes import Scope, existing_logs, is_main_log
 from submetrics_ledger.words import counted
 
 from ..terminal import printable, progress
@@ -37,7 +38,7 @@ class Selection:
     skipped: Skipped
 
     @property
-    def scope(self) -> str:
+    def scope(self) -> Scope:
         return self.chosen.scope
 
     @cached_property
@@ -60,7 +61,7 @@ class Selection:
         return why_empty(self.logged, self.chosen)
 
 
-def select(named: list[str], filters: Filters, scope: str, prices: Prices | None = None) -> Selection:
+def select(named: list[str], filters: Filters, scope: Scope, prices: Prices | None = None) -> Selection:
     """Bring the logs' index up to date, and name on standard error what could not be read."""
     # A report is short-lived. Looking for cycles, as it runs and as it exits, would take a sixth of its time.
     gc.disable()
@@ -91,17 +92,12 @@ def _warn_of_doubts(selection: Selection) -> None:
     if (skipped := selection.skipped).count:
         more = [f"and {skipped.unnamed:,} more"] if skipped.unnamed else []
         _warn(f"Skipped {counted(skipped.count, 'damaged line')}:", *skipped.named, *more)
-    if not selection.has_several_logs:
-        return
-    if split := selection.logged.split_logs():
+    for sentence in unmatched_keys(selection.logged):
+        _warn(printable(sentence))
+    if selection.has_several_logs and (split := selection.logged.split_logs()):
         _warn(
             "Some calls may count too little. These logs hold later parts that fit no earlier ones:",
             *split[:5],
-        )
-    if doubled := selection.logged.doubled_sessions():
-        _warn(
-            f"{counted(len(doubled), 'session')} may count twice, by the shell plugin's lines in one log and ours in "
-            "another. Read the old log with --until and the corrected one with --since, one at a time."
         )
 
 

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from submetrics_client.clock import stamp
-from submetrics_ledger.calls import Call
+from submetrics_ledger.call import Call
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import meant_by
 from submetrics_ledger.index.query import Query

@@ -7,10 +7,12 @@ from rich.table import Table
 from rich.text import Text
 
 from submetrics_client.clock import stamp
+from submetrics_ledger.medians import full_cost, halves_of_median, median, median_cost
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run, runs_of
+from submetrics_ledger.runs import Run, finished, members_of, runs_of_one_skill, whole_runs
+from submetrics_ledger.scopes import Scope
 from submetrics_ledger.summary import sums_of
-from submetrics_ledger.versions import Version, median, versions_of
+from submetrics_ledger.versions import Version, versions_of
 from submetrics_ledger.words import counted
 
 from ..terminal import printable
@@ -19,11 +21,12 @@ from .output import Report, Row, most_rows, table
 from .selection import Selection
 from .versions import (
     HEADERS,
-    KIND_OF_SCOPE,
-    SCOPE_OF_KIND,
     VERDICT_STYLES,
+    called_rows,
     cells_of,
     moved_rows,
+    per_run,
+    per_run_usd,
     remarks_on,
     what_changed,
 )
@@ -33,95 +36,113 @@ COLUMNS = (
     *("version", "first_run", "runs", *OF_SUMS, "median_cost_usd", "median_duration_ms", "change", "verdict"),
     *("change_low", "change_high", "compared", "runs_needed", "median_whole_cost_usd", "median_main_cost_usd"),
     *("median_subagents_cost_usd", "median_context_tokens", "models", "setup", "in_use"),
-    *("runs_over_budget", "denied_calls"),
+    *("runs_over_budget", "denied_calls", "cost_per_run_usd", "finished_runs"),
 )
 TABLE_CALLS = 10
 
 
-def report(selection: Selection, limit: int | None, form: str, *, judged: str, per_session: bool) -> Report:
-    """Sums are of the selection's scope. `judged` is the scope that change and verdict rest on."""
-    kind = KIND_OF_SCOPE[selection.scope]
-    members = sorted(selection.chosen.in_scope(judged).calls(), key=lambda call: -call.ended)
-    calls = [call for call in members if kind in (None, call.kind)]
+def report(selection: Selection, limit: int | None, form: str, *, per_session: bool) -> Report:
+    scope, prices = selection.scope, selection.logged.table.prices
+    runs = runs_of_one_skill(selection.chosen, per_session=per_session)
+    versions = versions_of(runs, scope, prices)
+    calls = sorted(members_of(runs, scope), key=lambda call: -call.ended)
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
-    runs = runs_of(members, selection.logged, per_session=per_session)
-    prices = selection.logged.table.prices
-    versions = versions_of(runs, KIND_OF_SCOPE[judged], prices)
-    uncut = (run for run in runs if not run.over_budget)
-    costs = [cost for run in uncut if run.of_kind(kind) and (cost := run.cost(kind)) is not None]
 
     def draw() -> Iterator[RenderableType]:
         facts = f": {counted(total.calls, 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
-        if costs:
-            usual, highest = (cells.typical(amount, total) for amount in (median(costs), max(costs)))
-            facts += f"\nA run costs {usual} (median), and the most expensive cost {highest}."
-        yield Text.assemble((printable(calls[0].skill or "(none)"), "bold"), facts)
-        yield from _tables_of(versions, kind)
+        yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(runs, versions, scope))
+        yield from _tables_of(versions, scope)
         yield from map(printable, what_changed(versions, prices))
-        if remarks := " ".join(remarks_on(versions, kind, selection.chosen.filters)):
-            yield remarks
+        if remarks := " ".join(remarks_on(versions, scope, selection.chosen.filters)):
+            yield printable(remarks)
         yield log.table_of(shown, len(calls), selection)
 
     def extras() -> Row:
-        listed = {"runs": [_run_row(run, kind) for run in runs], "calls": [log.row_of(each) for each in shown]}
-        return {"skill": members[0].skill if members else None, "median_run_cost_usd": median(costs), **listed}
+        uncut = (run for run in runs if run.within(scope) and not run.over_budget)
+        return {
+            "skill": runs[0].skill if runs else None,
+            "cost_per_run_usd": per_run_usd(runs, scope),
+            "finished_runs": finished(runs),
+            "called_skills": called_rows(runs, scope),
+            "median_run_cost_usd": median(full_cost(run, scope) for run in uncut),
+            "runs": [_run_row(run, scope) for run in runs],
+            "calls": list(map(log.row_of, shown)),
+        }
 
-    return Report(
-        selection.chosen,
-        total,
-        COLUMNS,
-        (_version_row(each, kind, prices) for each in versions),
-        draw,
-        extras,
-        bool(members),
-    )
+    rows = (_version_row(each, scope, prices) for each in versions)
+    return Report(whole_runs(selection.chosen, runs), total, COLUMNS, rows, draw, extras, bool(runs))
 
 
-def _tables_of(versions: list[Version], kind: str | None) -> Iterator[Table]:
-    verdicts, facts = table(*HEADERS), table("<Version", "|First run", "Time", "Context", "Failed", "<Models")
-    for (label, *figures, verdict), each in zip(cells_of(versions, kind), versions, strict=True):
+def _headline(runs: list[Run], versions: list[Version], scope: Scope) -> str:
+    latest = next((each for each in versions if each.is_in_use), versions[-1])
+    if not finished(latest.runs):
+        return "\nNo run of its latest version finished."
+    over_all = f" in its latest version, and {per_run(runs, scope)} over all of them" * (len(versions) > 1)
+    return f"\nA run costs {per_run(latest.runs, scope)}{over_all}."
+
+
+def _tables_of(versions: list[Version], scope: Scope) -> Iterator[Table]:
+    verdicts = table(*HEADERS)
+    facts = table("<Version", "|First run", "Main", "Subagents", "Time", "Context", "<Models")
+    for each in versions:
+        label, *figures, verdict = cells_of(each, scope)
         verdicts.add_row(cells.name(label), *figures, Text(verdict, VERDICT_STYLES.get(verdict, "dim")))
-        context = cells.NONE if each.context_tokens is None else cells.tokens(round(each.context_tokens))
-        time = cells.duration(each.median_seconds(kind))
-        first, models = cells.moment(each.runs[0].started(kind)), cells.name(", ".join(each.models), cells.NONE)
-        facts.add_row(cells.name(label), first, time, context, cells.failures(each.sums(kind)), models)
+        context = each.median_context_tokens
+        facts.add_row(
+            cells.name(label),
+            cells.moment(each.runs[0].started(scope)),
+            *(
+                per_run(each.runs, half) if scope in (Scope.ALL, half) else cells.NONE
+                for half in (Scope.MAIN, Scope.SUBAGENTS)
+            ),
+            cells.duration(each.median_seconds(scope)),
+            cells.NONE if context is None else cells.tokens(round(context)),
+            cells.name(", ".join(each.models), cells.NONE),
+        )
     yield from (verdicts, facts)
 
 
-def _version_row(version: Version, kind: str | None, prices: Prices) -> Row:
-    sums, compared, (main, subagents) = version.sums(kind), version.comparison, version.halves()
-    seconds = version.median_seconds(kind)
+def _version_row(version: Version, scope: Scope, prices: Prices) -> Row:
+    runs, compared = version.runs, version.comparison
+    sums, seconds, (main, subagents) = (
+        sums_of(members_of(runs, scope)),
+        version.median_seconds(scope),
+        halves_of_median(runs),
+    )
     low, high = (compared and compared.interval) or (None, None)
     return {
         "version": version.version,
-        "first_run": stamp(version.runs[0].started(kind)),
-        "runs": len(version.runs),
+        "first_run": stamp(runs[0].started(scope)),
+        "runs": len(runs),
         **{name: getattr(sums, name) for name in OF_SUMS},
-        "median_cost_usd": version.median_cost(kind),
+        "median_cost_usd": median_cost(runs, scope),
         "median_duration_ms": seconds and round(seconds * 1000),
         "change": compared and compared.change,
         "verdict": compared and compared.verdict,
         "change_low": low,
         "change_high": high,
-        "compared": compared and SCOPE_OF_KIND[compared.kind],
-        "runs_needed": compared and compared.runs_needed + compared.earlier_runs_needed,
-        "median_whole_cost_usd": version.median_cost(None),
+        "compared": compared and compared.scope,
+        "runs_needed": compared and sum(compared.runs_needed),
+        "median_whole_cost_usd": median_cost(runs, Scope.ALL),
         "median_main_cost_usd": main,
         "median_subagents_cost_usd": subagents,
-        "median_context_tokens": version.context_tokens,
+        "median_context_tokens": version.median_context_tokens,
         "models": " ".join(version.models),
         "setup": "+".join(found for _, found in sorted(version.setup.items())) or None,
         "in_use": version.is_in_use,
-        "runs_over_budget": sum(bool(run.over_budget) for run in version.runs),
-        "denied_calls": sum(run.denied_calls for run in version.runs),
-        "causes": moved_rows(version.before, version, compared, prices) if version.before and compared else [],
+        "runs_over_budget": sum(bool(run.over_budget) for run in runs),
+        "denied_calls": sum(run.denied_calls for run in runs),
+        "cost_per_run_usd": per_run_usd(runs, scope),
+        "finished_runs": finished(runs),
+        "called_skills": called_rows(runs, scope),
+        "causes": moved_rows(compared, prices) if compared else [],
     }
 
 
-def _run_row(run: Run, kind: str | None) -> Row:
-    first, sums = run.members[0], sums_of(run.of_kind(kind))
+def _run_row(run: Run, scope: Scope) -> Row:
+    first, sums = run.members[0], sums_of(run.within(scope))
     names = {"session": first.session, "prompt_id": first.prompt_id, "version": run.version}
-    times = {"started": stamp(run.started(kind)), "duration_ms": round(run.seconds(kind) * 1000)}
-    whole = {"whole_cost_usd": run.cost(None), "context_tokens": run.context_tokens}
-    budget = {"over_budget": bool(run.over_budget), "denied_calls": run.denied_calls}
-    return {**names, **times, **{name: getattr(sums, name) for name in OF_SUMS}, **whole, **budget}
+    times = {"started": stamp(run.started(scope)), "duration_ms": round(run.seconds(scope) * 1000)}
+    whole = {"whole_cost_usd": full_cost(run, Scope.ALL), "context_tokens": run.context_tokens}
+    ending = {"over_budget": bool(run.over_budget), "denied_calls": run.denied_calls, "finished": run.is_finished}
+    return {**names, **times, **{name: getattr(sums, name) for name in OF_SUMS}, **whole, **ending}

@@ -64,6 +64,4 @@ def _tables(rows: list[Sums], total: Sums, by: list[str], hidden: int) -> Iterat
 def _names(by: str, keys: list[str | None]) -> Mapping[str | None, str | None]:
     if by in ("project", "source"):
         return cells.short_names(keys)
-    if by == "status":
-        return {key: key or "unknown" for key in keys}
     return {key: key[:8] if key and by == "session" else key for key in keys}

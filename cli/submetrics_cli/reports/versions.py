@@ -1,121 +1,126 @@
 """A skill's versions and their comparisons, as text and as rows. `skill`, `compare` and the page all use these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from submetrics_ledger.comparison import MIN_RUNS, Comparison
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run
-from submetrics_ledger.versions import MIN_RUNS, Comparison, Version, causes_of_change
+from submetrics_ledger.runs import Run, called_skills, cost_per_run, finished, members_of
+from submetrics_ledger.scopes import Scope
+from submetrics_ledger.versions import Version
 from submetrics_ledger.words import counted
 
 from . import cells
 from .output import Row
 
-KIND_OF_SCOPE = {"all": None, "subagents": "subagent", "main": "main"}
-SCOPE_OF_KIND = {kind: scope for scope, kind in KIND_OF_SCOPE.items()}
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
-HEADERS = ("<Version", "Runs", "Median", "Main", "Subagents", "Change", "|95% interval", "|Verdict")
+HEADERS = ("<Version", "Runs", "Finished", "Per run", "Change", "|95% interval", "|Verdict")
 IN_USE, ON_SUBAGENTS = "◀", "†"
-MOST_CAUSES, MOST_EXPLAINED = 4, 3
+MOST_CAUSES, MOST_EXPLAINED, MOST_CALLED = 4, 3, 5
+ONE_LACKS_MAIN = f"{ON_SUBAGENTS} At least one side has no main lines, so they are compared on subagents alone."
 
 
-def labels(versions: list[Version]) -> list[str]:
-    """Versions that differ only in a script or an agent's file are numbered."""
-    numbers = (sum(other.version == each.version for other in versions[: at + 1]) for at, each in enumerate(versions))
-    return [
-        (each.version or "(unknown)") + f".{number}" * (number > 1)
-        for each, number in zip(versions, numbers, strict=True)
-    ]
+def per_run(runs: Sequence[Run], scope: Scope) -> str:
+    return str(cost_per_run(runs, scope) or cells.NONE)
 
 
-def cells_of(versions: list[Version], kind: str | None) -> Iterator[list[str]]:
+def per_run_usd(runs: Sequence[Run], scope: Scope) -> float | None:
+    cost = cost_per_run(runs, scope)
+    return cost.usd if cost else None
+
+
+def cells_of(version: Version, scope: Scope) -> list[str]:
     """Under HEADERS."""
-    for label, each in zip(labels(versions), versions, strict=True):
-        sums, usual = each.sums(kind), each.median_cost(kind)
-        halves = each.halves() if kind is None else [usual if kind == half else None for half in ("main", "subagent")]
-        costs = (cells.typical(amount, sums) for amount in (usual, *halves))
-        yield [
-            label + f" {IN_USE}" * each.is_in_use,
-            f"{len(each.runs):,}",
-            *costs,
-            *change_cells(each.comparison, SCOPE_OF_KIND[kind]),
-        ]
+    label, runs = version.label + f" {IN_USE}" * version.is_in_use, version.runs
+    figures = f"{len(runs):,}", f"{finished(runs):,}", per_run(runs, scope)
+    return [label, *figures, *change_cells(version.comparison, scope)]
 
 
 def what_changed(versions: list[Version], prices: Prices) -> Iterator[str]:
-    for label, each in list(zip(labels(versions), versions, strict=True))[-MOST_EXPLAINED:]:
-        if each.before and each.comparison and (words := causes_moved(each.before, each, each.comparison, prices)):
-            yield f"What changed in {label}: {words}"
+    for each in versions[-MOST_EXPLAINED:]:
+        if each.comparison and (words := causes_moved(each.comparison, prices)):
+            yield f"What changed in {each.label}: {words}"
 
 
-def change_cells(compared: Comparison | None, scope: str) -> list[str]:
+def change_cells(compared: Comparison | None, scope: Scope) -> list[str]:
     """The change, its interval and the verdict."""
     if compared is None:
         return ["", "", ""]
-    change = "" if compared.change is None else f"{compared.change:+.0%}"
-    interval = "{:+.0%} to {:+.0%}".format(*compared.interval) if compared.interval else ""
-    return [change + ON_SUBAGENTS * (SCOPE_OF_KIND[compared.kind] != scope), interval, compared.verdict]
+    change = "" if compared.change is None else _percent(compared.change)
+    interval = " to ".join(map(_percent, compared.interval or ()))
+    return [change + ON_SUBAGENTS * (compared.scope != scope), interval, compared.verdict]
 
 
-def moved_rows(before: Version, after: Version, compared: Comparison, prices: Prices) -> list[Row]:
-    return [
-        {**cause._asdict(), "change_usd": usd} for cause, usd in causes_of_change(before, after, compared.kind, prices)
-    ]
+def _percent(change: float) -> str:
+    """A bound just beside zero must not look as if it were zero."""
+    return f"{change:+.1%}" if 0.0005 <= abs(change) < 0.005 else f"{change:+.0%}"
 
 
-def causes_moved(before: Version, after: Version, compared: Comparison, prices: Prices) -> str:
-    changes = causes_of_change(before, after, compared.kind, prices)[:MOST_CAUSES]
+def moved_rows(compared: Comparison, prices: Prices) -> list[Row]:
+    return [{**cause._asdict(), "change_usd": usd} for cause, usd in compared.causes_moved(prices)]
+
+
+def causes_moved(compared: Comparison, prices: Prices) -> str:
+    changes = compared.causes_moved(prices)[:MOST_CAUSES]
     words = (f"{cells.cause(cause)} {'+' if usd > 0 else '-'}{cells.dollars(abs(usd))}" for cause, usd in changes)
-    return f"{', '.join(words)} in an average run." if changes else ""
+    return f"{', '.join(words)} per run." if changes else ""
 
 
-def cut_short(runs: list[Run]) -> Iterator[str]:
+def called_rows(runs: Sequence[Run], scope: Scope) -> list[Row]:
+    return [{"skill": name, **cost.fields()} for name, cost in called_skills(runs, scope).items()]
+
+
+def what_they_called(runs: Sequence[Run], scope: Scope) -> str:
+    """The other skills in these runs, with their part of the cost per run."""
+    called, count = list(called_skills(runs, scope).items()), finished(runs)
+    named = [f"{name} {cost.divided_by(count)}" for name, cost in called[:MOST_CALLED] if count]
+    return ", ".join(named) + f" and {len(called) - MOST_CALLED:,} more" * (len(called) > MOST_CALLED and count > 0)
+
+
+def unfinished(runs: Sequence[Run]) -> Iterator[str]:
+    if count := len(runs) - finished(runs):
+        yield f"{counted(count, 'run')} did not finish. Their cost is shared among those that did."
     if cut := [run for run in runs if run.over_budget]:
         denied = sum(run.denied_calls for run in cut)
         detail = f" and denied {counted(denied, 'call')}" * bool(denied)
-        yield f"A budget cut {counted(len(cut), 'run')} short{detail}. Medians and verdicts leave such runs out."
+        yield f"A budget cut {counted(len(cut), 'run')} short{detail}."
 
 
-def remarks_on(versions: list[Version], kind: str | None, filters: Filters) -> Iterator[str]:
-    comparisons = [each.comparison for each in versions if each.comparison]
-    verdicts = {each.verdict for each in comparisons}
+def remarks_on(versions: list[Version], scope: Scope, filters: Filters) -> Iterator[str]:
+    runs = [run for each in versions for run in each.runs]
     if cutting := " and ".join(filters.that_cut_runs()):
         yield f"With {cutting}, this compares only a part of each run. The whole skill may have changed differently."
     if any(each.is_in_use for each in versions):
         yield f"{IN_USE} marks the version of the latest run."
-    if kind is None and any(each.kind for each in comparisons):
-        yield f"{ON_SUBAGENTS} One of the two has no main lines, so they are compared on subagents alone."
-        yield "`submetrics backfill` adds those of the last 30 days."
-    if (
-        kind is None
-        and not cutting
-        and all(
-            member.attributed_by in ("tag", "parent")
-            for each in versions
-            for run in each.runs
-            for member in run.members
-        )
-    ):
+    for each in versions[-MOST_EXPLAINED:]:
+        if called := what_they_called(each.runs, scope):
+            yield f"A run of {each.label} includes the skills that it calls: {called}."
+    if scope is Scope.ALL and not cutting and all(member.is_by_tag for member in members_of(runs, scope)):
         yield "This skill is known by its tag alone, so its runs leave out the turn that starts its subagents."
-    for each in [each for each in comparisons if each.verdict == "too few runs"][-1:]:
-        needs = ((each.runs_needed, "of the later version"), (each.earlier_runs_needed, "of the earlier one"))
-        more = " and ".join(f"{count} more {which}" for count, which in needs if count)
-        yield f"A verdict needs {MIN_RUNS} runs{' with subagents' * (each.kind == 'subagent')} of each version: {more}."
-    if "other context" in verdicts:
-        yield "Runs that start later in a conversation cost more, and here that alone could explain the change."
-    if "other projects" in verdicts:
-        yield "Versions that share no project may be different skills, and get no verdict."
-    yield from cut_short([run for each in versions for run in each.runs])
-    if not comparisons:
-        yield "No two known versions to compare yet."
-    elif unsound := sum(
-        not run.can_be_judged(kind) for each in versions if each.version for run in each.runs_for(kind)
-    ):
-        yield f"Verdicts leave out {counted(unsound, 'run')} with a failed, interrupted, inexact or unpriced call."
+    yield from _on_verdicts(versions, scope)
+    yield from unfinished(runs)
     if any(each.version is None for each in versions):
         yield (
             "A run has no version if the skill's files were not found, or had changed by the time it was logged and "
             "no commit in git matches the text that it loaded."
         )
-    if unpriced_runs := sum(run.cost(kind) is None for each in versions for run in each.runs_for(kind)):
-        yield f"The medians leave out {counted(unpriced_runs, 'run')} without a full price."
+
+
+def _on_verdicts(versions: list[Version], scope: Scope) -> Iterator[str]:
+    comparisons = {each.label: each.comparison for each in versions if each.comparison}
+    verdicts = {each.verdict: each for each in comparisons.values()}  # the latest with each
+    if not comparisons:
+        yield "No two known versions to compare yet."
+    if any(each.scope != scope for each in comparisons.values()):
+        yield f"{ONE_LACKS_MAIN} `submetrics backfill` adds those of the last 30 days."
+    if few := verdicts.get("too few runs"):
+        needs = zip(few.runs_needed[::-1], ("of the later version", "of the earlier one"), strict=True)
+        more = " and ".join(f"{count} more {which}" for count, which in needs if count)
+        yield f"A verdict needs {MIN_RUNS} runs of each version: {more}."
+    for label, each in comparisons.items():
+        if each.verdict == "incomplete" and each.doubt:
+            yield f"{label} gets no verdict, as {each.doubt}."
+    if "other context" in verdicts:
+        yield "Runs that start later in a conversation cost more, and here that alone could explain the change."
+    if "other projects" in verdicts:
+        yield "Versions that share no project may be different skills, and get no verdict."

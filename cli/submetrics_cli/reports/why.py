@@ -8,7 +8,7 @@ from rich.text import Text
 
 from submetrics_ledger.advice import advice_on, opening_tokens_in
 from submetrics_ledger.causes import UNKNOWN, charges_of, shown
-from submetrics_ledger.runs import runs_of
+from submetrics_ledger.runs import finished, runs_of_one_skill
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.words import counted
 
@@ -18,6 +18,7 @@ from . import causes, cells
 from .call import find_call
 from .output import Report, Row, most_rows, table
 from .selection import Selection
+from .versions import what_they_called
 
 CHART_WIDTH, BLOCKS = 60, "▁▂▃▄▅▆▇█"
 
@@ -29,7 +30,8 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
     calls = list(query.calls())
     total, charges = sums_of(calls), charges_of(calls, prices)
     skill = calls[0].skill if calls and query.filters.skill is not None else None
-    runs = len(runs_of(calls, selection.logged)) if skill else 0
+    runs = runs_of_one_skill(query) if skill else []
+    called = what_they_called(runs, query.scope) if call_id is None else ""
     advice = advice_on(calls, charges, prices, opening_tokens_in(selection.logged) if skill else None)
     every = shown(charges)
     charged = every[: most_rows(limit, form)]
@@ -38,8 +40,10 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
 
     def draw() -> Iterator[RenderableType]:
         if skill:
-            yield Text.assemble((printable(skill), "bold"), f": {counted(runs, 'run')}, {cells.cost(total)}.")
-        yield causes.table_of(charged, total, runs, len(every) - len(charged))
+            yield Text.assemble((printable(skill), "bold"), f": {counted(len(runs), 'run')}, {cells.cost(total)}.")
+        yield causes.table_of(charged, total, finished(runs), len(every) - len(charged))
+        if called:
+            yield printable(f"A run also pays for the skills that it calls: {called}.")
         if is_of_one:
             yield from _view(view)
         for each in advice:
@@ -56,9 +60,14 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
             "context_tokens": view.context_tokens,
             "tool_results": [each._asdict() for each in view.tool_results],
         }
-        return {"skill": skill, "runs": runs or None, "advice": [each._asdict() for each in advice], "transcript": spot}
+        return {
+            "skill": skill,
+            "runs": len(runs) or None,
+            "advice": [each._asdict() for each in advice],
+            "transcript": spot,
+        }
 
-    rows = causes.rows_of(charged, total, runs)
+    rows = causes.rows_of(charged, total, finished(runs))
     return Report(query, total, causes.COLUMNS, rows, draw, extras, tells_period=not is_of_one)
 
 

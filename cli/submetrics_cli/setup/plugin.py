@@ -9,7 +9,8 @@ from submetrics_client import __version__, files
 from submetrics_client.claude.settings import Settings
 from submetrics_ledger.errors import UserError
 
-from ..installation import MARKETPLACE, PLUGIN, shell_plugins
+from ..installation import MARKETPLACE, PLUGIN
+from ..shell_plugin import shell_plugins
 from . import plugin_copy
 from .plan import Plan
 

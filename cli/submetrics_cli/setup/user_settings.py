@@ -71,7 +71,7 @@ def _with_status_line(line: Json | None) -> Callable[[Json], Json]:
 
 
 def _hand_hooks_over() -> None:
-    if PLUGIN not in read_settings(with_project=False).plugins:
+    if PLUGIN not in read_settings(None).plugins:
         raise UserError("the plugin is not enabled, so they stay")
     _edit(_without_our_hooks)
 

@@ -9,7 +9,7 @@ from submetrics_client.claude.session import Session
 from submetrics_client.hook import connection
 from submetrics_client.log.breakdown import columns_of
 from submetrics_client.log.places import Places
-from submetrics_ledger.limits import Limit, Spend, limits_on
+from submetrics_ledger.limits import Limit, Spend, limits_on, run_of
 from submetrics_ledger.words import in_dollars, marked
 
 from .card import card_for, tariff_of
@@ -39,7 +39,7 @@ def line_for(status: Json) -> str:
     session.is_settled, session.deadline = True, time.monotonic() + READING_S
     work = work_of(session)
     calls = {each["agent_id"]: each for each in work["subagents"].values() if each.get("agent_id")}
-    members = sorted([*work["main"], *calls.values()], key=lambda each: each["started"] or 0)
+    members = sorted([*work["main"], *calls.values()], key=lambda each: each["began"])
     run = _current_run(members)
     card = card_for(places, {tariff_of(entry) for each in members for entry in each["usage"]}, run)
     if not card or card["has_own_rates"] is None:
@@ -54,21 +54,31 @@ def line_for(status: Json) -> str:
 
 
 def _current_run(members: list[Json]) -> Json | None:
-    """The latest work for a skill, if that is of the latest prompt or still runs."""
+    """The first work of the run that has the latest work for a skill, if that is of the latest prompt or still runs."""
     current = (
         each
         for each in reversed(members)
         if each["prompt_id"] == members[-1]["prompt_id"] or each.get("has_ended") is False
     )
-    return next((each for each in current if each["skill"]), None)
+    latest = next((each for each in current if each["skill"]), None)
+    if not latest:
+        return None
+    spends = [Spend(**each) for each in members]
+    own = spends[members.index(latest)]
+    firsts = {each["skill"]: each for each in reversed(members) if each["skill"] and each["prompt_id"] == own.prompt_id}
+    callers = (each for skill, each in firsts.items() if own in run_of(skill, own.prompt_id, spends))
+    return min(callers, key=lambda each: each["began"])
 
 
-def _priced(member: Json, rates: dict[object, list[float | None]]) -> Priced:
+def _priced(member: Json, rates: dict[object, list[tuple[float | None, float]]]) -> Priced:
     spend = Priced(**member)
     for entry in member["usage"]:
         counts = (*columns_of(entry), entry["web_searches"] * 1e6)
-        for count, rate in zip(counts, rates.get(tariff_of(entry)) or [None] * len(counts), strict=True):
+        for count, (rate, highest) in zip(
+            counts, rates.get(tariff_of(entry)) or [(None, 0)] * len(counts), strict=True
+        ):
             spend.dollars += count * (rate or 0) / 1e6
+            spend.assumed += count * highest / 1e6 * (rate is None)
             spend.has_unpriced |= bool(count) and rate is None
     return spend
 
@@ -92,9 +102,9 @@ def _session(spends: list[Priced], theirs: object) -> str:
 
 def _run(spends: list[Priced], run: Json | None, card: Json) -> Iterator[str]:
     if run:
-        cost = _cost([each for each in spends if (each.skill, each.prompt_id) == (run["skill"], run["prompt_id"])])
+        cost = _cost(run_of(run["skill"], run["prompt_id"], spends))
         usual = card["usual"].get(run["skill"])
-        yield f"{run['skill'][:MOST_NAMED]} {cost}" + ("" if usual is None else f" (usually {in_dollars(usual)})")
+        yield f"{run['skill'][:MOST_NAMED]} {cost}" + ("" if usual is None else f" (usually {usual})")
 
 
 def _budget(places: Places, session: str, spends: list[Priced], run: Json | None, budget: Json) -> Iterator[str]:
@@ -108,7 +118,8 @@ def _budget(places: Places, session: str, spends: list[Priced], run: Json | None
     if limits:
         limit = min(limits, key=lambda each: each.allowed - each.spent)
         amount, of = in_dollars(abs(limit.allowed - limit.spent)), in_dollars(limit.allowed) + LIMIT_NAMES[limit.key]
-        yield f"{amount} over the limit of {of}" if limit.is_reached else f"{amount} left of {of}"
+        words = f"{amount} over the limit of {of}" if limit.is_reached else f"{amount} left of {of}"
+        yield words + " (unpriced at the highest rates)" * bool(limit.assumed)
     if budget.get("session_calls") is not None:
         yield f"{calls:,} of {budget['session_calls']:,} calls"
     if budget and not reply.get("ok"):

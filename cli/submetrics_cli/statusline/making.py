@@ -13,9 +13,8 @@ from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.lines import Usage
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import runs_of
+from submetrics_ledger.runs import cost_per_run, runs_of_one_skill
 from submetrics_ledger.scopes import existing_logs
-from submetrics_ledger.versions import Version
 
 from .card import FRESH_S
 
@@ -54,16 +53,16 @@ def _config(ignoring: str) -> config.Config | None:
         return None
 
 
-def _rates(prices: Prices, tariff: "Tariff", when: float) -> list[float | None]:
-    """For a million tokens of each of COLUMNS, and then for one search."""
-    rates = prices.rates_for(Usage(*tariff), when)
-    return [*map(rates.of, COLUMNS), rates.web_search]
+def _rates(prices: Prices, tariff: "Tariff", when: float) -> list[tuple[float | None, float]]:
+    """For a million tokens of each of COLUMNS, and then for one search. Each comes with the rate that a budget uses."""
+    rates, highest = prices.rates_for(Usage(*tariff), when), prices.highest_rates_for(Usage(*tariff), when)
+    return [*((rates.of(name), getattr(highest, name)) for name in COLUMNS), (rates.web_search, rates.web_search)]
 
 
-def _usual_cost(places: Places, prices: Prices, current: dict[str, Any]) -> float | None:
-    """The median of the skill's latest complete runs before this one."""
+def _usual_cost(places: Places, prices: Prices, current: dict[str, Any]) -> str | None:
+    """The cost per run of the skill's latest runs before this one."""
     with store.opened(existing_logs([places.log]), prices) as table:
         chosen = Query(table).filtered(Filters(since=time.time() - LOOK_BACK_S, skill=current["skill"]))
-        runs = runs_of((call for call in chosen.calls() if call.prompt_id != current["prompt_id"]), Query(table))
-        judged = [run for run in runs if run.can_be_judged(None) and not run.over_budget]
-        return Version(None, runs=judged[-RUNS_BEHIND_USUAL:]).median_cost(None)
+        runs = [run for run in runs_of_one_skill(chosen) if run.members[0].prompt_id != current["prompt_id"]]
+        cost = cost_per_run(runs[-RUNS_BEHIND_USUAL:])
+        return str(cost) if cost and cost.usd is not None else None

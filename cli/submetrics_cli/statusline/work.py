@@ -34,8 +34,8 @@ def _conversation(session: Session) -> Json:
     conversation, main = session.conversation(), []
     for stretch in own_stretches(session):
         run, counts = run_of_stretch(session, stretch), stretch["sum"]
-        names = {"skill": run.skill, "prompt_id": run.prompt_id}
-        main.append({**names, "started": stretch["started"], "usage": counts["usage"], "is_short": is_short(counts)})
+        names = {"skill": run.skill, "is_by_tag": run.is_by_tag, "prompt_id": run.prompt_id}
+        main.append({**names, "began": stretch["started"] or 0, "usage": counts["usage"], "is_short": is_short(counts)})
     return {"main": main, "is_fork": conversation.stretches.has_sure_copies}
 
 
@@ -53,7 +53,9 @@ def _call(session: Session, agent_id: str, path: str) -> Json:
     names = {"agent_id": agent.id, "skill": origin.skill, "prompt_id": origin.prompt_id}
     return {
         **names,
-        "started": totals.time.started,
+        "parent_agent_id": origin.parent_id,
+        "is_by_tag": origin.is_by_tag,
+        "began": totals.time.started or 0,
         "usage": usage,
         "is_short": agent.is_short,
         "has_ended": bool(agent.ending),

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .agent import Agent
     from .session import Session
 
+TAIL_BYTES = 16 * 1024
+
 
 def unlogged_totals(
     session: Session, totals: list[Json], logged: dict[str, int], running: Container[str]
@@ -35,11 +37,14 @@ def _record(session: Session, total: Json, running: Container[str]) -> Json:
     inherited = _inherited(session, total)
     usage = UsageSum(total["usage"])
     usage.add(inherited or (), -1)
+    apart = _calls_apart(session, since, running)
+    ours = {each: path for each, path in session.transcripts().items() if _is_ours(session, session.opening_row(path))}
     facts = {
         "since": clock.stamp(since),
         "usage": _as_logged(session, usage.entries()),
-        "calls": _calls_apart(session, since, running),
-        "subagents": sum(_is_ours(session, session.opening_row(path)) for path in session.transcripts().values()),
+        "calls": apart,
+        "subagents": len(ours),
+        "last_requests": dict(_last_request(session.agent(each, ours[each])) for each in ours if each not in apart),
         "is_own": inherited is not None,
     }
     cwd = values.text(session.opening_row(session.path).get("cwd")) or session.cwd
@@ -55,6 +60,13 @@ def _record(session: Session, total: Json, running: Container[str]) -> Json:
         session_total=facts,
         **counted_fields([], None, None),
     )
+
+
+def _last_request(agent: Agent) -> tuple[str, int]:
+    """Its id, and the `context_tokens` that one of its lines must have. Zero if the end of its file does not say."""
+    agent.reader.rows.position = max(0, files.stat(agent.path).size - TAIL_BYTES)
+    agent.read()
+    return agent.id, 0 if agent.totals.placeholders else agent.totals.context_tokens
 
 
 def _inherited(session: Session, total: Json) -> list[Json] | None:

@@ -23,7 +23,7 @@ def moment_of(event: Event) -> Json:
 
 
 def work_of(session: Session, event: Event) -> Json:
-    """The fields of an `admit` request. Empty when the event starts no subagent."""
+    """The fields of a `check` request that say what would start. Empty when the event starts no subagent."""
     if event.name != "PreToolUse":
         return {}
     if event.tool_name in AGENT_TOOLS:
@@ -49,7 +49,7 @@ def answer_to(event: Event, reply: Json) -> Json:
     verdict, message = reply.get("verdict"), reply.get("message")
     answer: Json = {}
     specific: Json = {}
-    if for_user := message if verdict == "warn" else reply.get("for_user"):
+    if for_user := reply.get("for_user"):
         answer["systemMessage"] = for_user
     if verdict in ("block", "stop"):  # without a denial, a stopped agent's tool would still run
         specific.update(permissionDecision="deny", permissionDecisionReason=message)

@@ -40,6 +40,7 @@ def counts_of_stretch(stretch: Json) -> Json:
     counts, ended = stretch["sum"], clock.seconds(stretch["latest"]) or stretch["started"] or 0
     return {
         "ts": clock.stamp(ended),
+        "started_ms": clock.milliseconds(stretch["started"]),
         "duration_ms": round(max(0, ended - (stretch["started"] or ended)) * 1000),
         "accuracy": "lower_bound" if is_short(counts) else "exact",
         **counted_fields(counts["usage"], counts["model"], counts["context_tokens"]),

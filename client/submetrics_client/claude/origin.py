@@ -42,6 +42,10 @@ class Origin:
         """Where its skill and its type of subagent may be defined."""
         return list(filter(None, (self.cwd, self.project)))
 
+    @property
+    def is_by_tag(self) -> bool:
+        return self.attributed_by != "claude-code"
+
     def agent_file(self) -> str | None:
         """The file that defines its type. It is looked for once."""
         from . import skills

@@ -36,6 +36,7 @@ def record_of(session: Session, agent: Agent, origin: Origin, status: str, respo
         agent_id=agent.id,
         status=status,
         accuracy=accuracy,
+        started_ms=clock.milliseconds(totals.time.started),
         transcript_bytes=0 if compactions is None else agent.size,  # zero, so that a sweep tries again
         model_inherited=_inherits_model(agent, origin) or None,
         billed_in=agent.home if agent.home == agent.id else None,  # a teammate in a pane is in its own session's total

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from .. import files, values
 from .repository import project_of
 from .session import claude_folder
@@ -19,21 +17,14 @@ def user_settings_path() -> str:
     return f"{claude_folder()}/settings.json"
 
 
-def read_settings(*, with_project: bool = True) -> Settings:
-    """As a session that starts in the current folder would have them."""
+def read_settings(folder: str | None) -> Settings:
+    """As a session that starts in this folder would have them. With None, those that hold for every project."""
     paths = [user_settings_path()]
-    if with_project:
+    if folder:
         # Local settings lie at the root of the repository, but shared ones only count in the folder itself.
-        local = (f"{folder}/.claude/settings.local.json" for folder in (".", project_of(_current_folder())))
-        paths += [".claude/settings.json", *local]
+        local = (f"{each}/.claude/settings.local.json" for each in (folder, project_of(folder)))
+        paths += [f"{folder}/.claude/settings.json", *local]
     return Settings(list(map(_read, paths)), list(map(_read, _managed_paths())))
-
-
-def _current_folder() -> str:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:  # it has been deleted
-        return "."
 
 
 def _managed_paths() -> list[str]:
@@ -90,8 +81,3 @@ class Settings:
         """Where it comes from. One from a folder has a `path`, and its plugins are run from there."""
         known = _read(f"{claude_folder()}/plugins/known_marketplaces.json")
         return values.mapping(values.mapping(known.get(name)).get("source"))
-
-    def hooks_mention(self, plugin: str, word: bytes) -> bool:
-        root = self.installed(plugin, "installPath")
-        folders = [os.path.join(root, name) for name in ("hooks", "scripts")] if root else []
-        return any(word in files.read(f"{folder}/{name}") for folder in folders for name in files.names(folder))

@@ -30,7 +30,7 @@ def is_forked(skill: str, projects: list[str]) -> bool:
 def agent_file(name: str, projects: list[str]) -> str | None:
     """The file that defines a type of subagent. Its header names it, and its own name is usually the same."""
     plugin, _, name = name.rpartition(":")
-    roots = _plugin_roots(plugin) if plugin else [*(f"{each}/.claude" for each in projects), claude_folder()]
+    roots = _plugin_roots(plugin, projects) if plugin else [*(f"{each}/.claude" for each in projects), claude_folder()]
     for root in dict.fromkeys(roots):
         paths = (f"{parent}/{each}" for parent, _, names in os.walk(f"{root}/agents") for each in names)
         likely_first = sorted(paths, key=lambda path: (os.path.basename(path) != f"{name}.md", path))
@@ -43,7 +43,7 @@ def _find(skill: str, pattern: str, projects: list[str]) -> str | None:
     plugin, _, name = skill.rpartition(":")
     if "/" in name or name.startswith(".") or "\0" in name:
         return None
-    roots = _plugin_roots(plugin) if plugin else [claude_folder(), *(f"{each}/.claude" for each in projects)]
+    roots = _plugin_roots(plugin, projects) if plugin else [claude_folder(), *(f"{each}/.claude" for each in projects)]
     return next(filter(os.path.isfile, (f"{root}/{pattern.format(name)}" for root in roots)), None)
 
 
@@ -57,9 +57,13 @@ def header_value(path: str, key: str) -> str | None:
     return next((said.strip(" \"'") for name, _, said in entries if name == key), None)
 
 
-def _plugin_roots(plugin: str) -> list[str]:
+def _plugin_roots(plugin: str, projects: list[str]) -> list[str]:
     from .settings import read_settings
 
-    settings = read_settings()
-    roots = (settings.installed(name, "installPath") for name in settings.plugins if name.startswith(f"{plugin}@"))
+    roots = (
+        settings.installed(name, "installPath")
+        for settings in map(read_settings, dict.fromkeys(projects) or [None])
+        for name in settings.plugins
+        if name.startswith(f"{plugin}@")
+    )
     return list(filter(None, roots))

@@ -26,8 +26,6 @@ def answer(places: Places, session: Session, event: Event, config: str | None) -
     check = {"op": "check", "session": session.id, **dispatch.moment_of(event), **work, "skill": skill}
     reply = connection.ask(places, check, VERDICT_WAIT_S)
     fault = _fault(reply)
-    if reply.get("ok") is False and work:  # an older daemon can still warn and block
-        reply = connection.ask(places, {"op": "admit", "session": session.id, **work}, VERDICT_WAIT_S)
     # Claude Code does not show the user what a hook says to a subagent's event.
     if fault and config and not event.agent_id and _is_first_time(places, session):
         reply["for_user"] = f"{BUDGET_OPENING}{config} sets a limit, but {fault}. `submetrics doctor` says what to do."
@@ -38,7 +36,7 @@ def _fault(reply: Json) -> str | None:
     if not reply:
         return "no daemon answers, so nothing is limited"
     if not reply.get("ok"):
-        return "the daemon is of an older release, and may not apply it"
+        return "the daemon is of another release, and does not apply it"
     return None if reply.get("has_budget") else "the daemon does not apply it"
 
 

@@ -13,7 +13,7 @@ ABSENT = object()  # the default of a field that most lines do without
 TIME, ID, TEXT, COUNT, USAGE, OBJECT, FLAG = "time", "id", "text", "count", "usage", "object", "flag"
 # How the parts of a call combine. FIRST is the first value that is not null, and KEY tells entries of `usage` apart.
 SUM, SUM_BY_KEY, KEY, FIRST, LAST = "sum", "sum by key", "key", "first", "last"
-# What `export --redact` does.
+# What `export` does to it, unless told otherwise.
 KEEP, EMPTY, DROP = "keep", "empty", "drop"
 LAST_NAME, IF_A_NAME, MODEL_ALONE = "last name", "if a name", "model alone"
 EACH_ENTRY, EACH_GROUP = "each entry", "each group"
@@ -72,6 +72,7 @@ FIELDS = (
     Field("denied_calls", COUNT, SUM, KEEP, ABSENT),
     Field("over_budget", FLAG, LAST, KEEP, ABSENT),
     Field("person", TEXT, FIRST, KEEP, ABSENT),
+    Field("started_ms", COUNT, FIRST, KEEP, ABSENT),
     # The totals so far, so that a later part can add those of earlier ones.
     Field("causes", OBJECT, LAST, EACH_GROUP, ABSENT),
     Field("session_total", OBJECT, LAST, DROP, ABSENT),
@@ -91,6 +92,7 @@ USAGE_FIELDS = (
     Field("requests", COUNT, SUM, KEEP, 0),
 )
 
+MAY_BE_KEPT = ("pr", "branch", "description", "project", "cwd")  # by `export --keep`
 REQUIRED = ("ts", "session", "agent_id", "total_tokens")  # of a record. The last may be null
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")  # they make up the total
 COUNTED = ("exact", "lower_bound")  # the accuracies of a count that comes from a transcript

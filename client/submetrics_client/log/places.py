@@ -15,11 +15,15 @@ def main_log_of(log: str) -> str:
     return os.path.splitext(os.path.realpath(log) if os.path.islink(log) else log)[0] + MAIN_SUFFIX
 
 
+def default_log(config_folder: str) -> str:
+    return f"{config_folder}/subagent-metrics.jsonl"
+
+
 class Places:
     """Everything follows the log, so a hook and a daemon either share all of it or never meet."""
 
     def __init__(self, log: str | None = None) -> None:
-        log = log or os.environ.get("SUBMETRICS_LOG") or f"{claude_folder()}/subagent-metrics.jsonl"
+        log = log or os.environ.get("SUBMETRICS_LOG") or default_log(claude_folder())
         self.log = os.path.abspath(os.path.expanduser(log))
         self.lock = f"{self.log}.lock"
         # Others may reach the file of a link by its own name, and take the lock that is beside that.
@@ -39,7 +43,7 @@ class Places:
 
     @property
     def main(self) -> Places:
-        """The same for the main log. It shares the lock. An old daemon would empty a shared spool into the log."""
+        """The same for the main log. It shares the lock."""
         places = Places.__new__(Places)
         vars(places).update(vars(self), log=self.log if self.prefix else main_log_of(self.log), prefix="main-")
         return places

@@ -8,22 +8,21 @@ import heapq
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import msgspec
 
-from ..calls import Call, call_of
+from ..call import Call, call_of
 from ..copies import Found, named
 from ..filters import BY_NAME, NONE, Filters, meant_by
 from ..lines import decode
 from ..redaction import with_person
-from ..scopes import KINDS_IN
-from ..side import WITH_SUBAGENTS
+from ..scopes import Scope
 from ..summary import COUNTS, FIELD_OF_KEY, MODELS, PERIODS, Key, Sums, Tally, summary_of, sums_over, tallies_of
 from .logs import Place
-from .table import NO_SIDE, UNKNOWN_SIDE, Table, marks, places_in
+from .table import LACKS_CALLS, NO_SIDE, UNKNOWN_SIDE, Table, marks, places_in
 
 PLACE = "log, offset, later_parts, side_line, person"
 MAX_ROWS = 2**62
@@ -51,7 +50,7 @@ class Query:
     filters: Filters = field(default_factory=Filters)
     straddles: str = "0"  # the condition for a call that the filters cut
     index: str = ""
-    scope: str = "all"
+    scope: Scope = Scope.ALL
     has_empty_sides: bool = False
 
     def where(self, condition: str, *arguments: object) -> "Query":
@@ -78,15 +77,28 @@ class Query:
     def last_session(self) -> str | None:
         return next((call.session for call in self.calls("time", 1)), None)
 
-    def in_scope(self, scope: str) -> "Query":
+    def in_scope(self, scope: Scope) -> "Query":
         return replace(self, scope=scope)
 
     def for_export(self) -> "Query":
         """A remainder of nothing is exported too, so that it replaces a larger one in an earlier export."""
-        return replace(self, has_empty_sides=self.scope == "all")
+        return replace(self, has_empty_sides=self.scope is Scope.ALL)
 
     def of_session(self, session: str | None) -> "Query":
         return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
+
+    def of_same_prompts(self) -> "Query":
+        """Where the filters name a skill, the other skills' work for the same prompts too."""
+        if self.filters.skill is None:
+            return self
+        prompt = "coalesce(session, ''), coalesce(prompt_id, '')"
+        others = Query(self.table, scope=self.scope).filtered(replace(self.filters, skill=None, session=None))
+        chosen = others.where(f"({prompt}) IN ({self.in_scope(Scope.ALL)._sql(prompt)})", *self.arguments)
+        return replace(chosen, filters=self.filters)
+
+    def of_calls(self, calls: Iterable[Call]) -> "Query":
+        places = msgspec.json.encode([call.place for call in calls]).decode()
+        return self.where("json_array(log, offset) IN (SELECT value FROM json_each(?))", places)
 
     def of_agent(self, start: str) -> "Query":
         """By the start of its id, or of what follows a hyphen in it, as tables show that."""
@@ -122,19 +134,21 @@ class Query:
         """With all their parts, whatever the filters cut."""
         return {(log, offset): self._call_at(log, offset, *rest) for log, offset, *rest in self._places()}
 
-    def raw_lines(self) -> Iterator[bytes]:
-        """The lines of the whole calls as they stand in their logs, and in that order, each with its call's person."""
+    def raw_lines(self, owners: Mapping[str, str]) -> Iterator[bytes]:
+        """The lines of the whole calls as they stand in their logs, and in that order, each with its call's person.
+
+        `owners` gives the person for the calls that name none, by their log.
+        """
         offsets: dict[int, list[int]] = {number: [] for number in self.table.logs.numbers}
         sides, people = {}, {}
         for log, first, later, side_line, person in self._places():
             for number, offset in places_in(log, first, later):
                 offsets[number].append(offset)
-                if person:
-                    people[number, offset] = person
+                people[number, offset] = person or owners.get(self._name_of(log))
             if side_line:
                 sides[log, first] = side_line.encode()
         places = ((number, offset) for number in offsets for offset in sorted(offsets[number]))
-        return (with_person(sides.get(each) or self.table.logs.raw_at(*each), people.get(each)) for each in places)
+        return (with_person(sides.get(each) or self.table.logs.raw_at(*each), people[each]) for each in places)
 
     def summary(self, by: Sequence[str]) -> tuple[list[Sums], Sums]:
         edges = [self.straddles, *["is_mixed"] * any(name in MODELS for name in by)]
@@ -151,7 +165,7 @@ class Query:
         """When the first of its main lines began. A total vouches for its whole session."""
         if self.table.select("SELECT 1 FROM calls WHERE is_total AND session IS ?", (session,)):
             return -math.inf
-        first = Query(self.table, scope="main").of_session(session)._select(PLACE, "ORDER BY ended LIMIT 1")
+        first = Query(self.table, scope=Scope.MAIN).of_session(session)._select(PLACE, "ORDER BY ended LIMIT 1")
         return min((self._call_at(*place).started for place in first), default=math.inf)
 
     def over_budget(self) -> dict[tuple[str | None, str | None], list[Call]]:
@@ -161,25 +175,24 @@ class Query:
             found[call.session, call.prompt_id].append(call)
         return dict(found)
 
-    def sides_with_subagents(self) -> int:
-        """How many remainders are too high, because the log that held their sessions' subagents is not read."""
-        query = replace(self.where("is_total AND instr(side_line, ?)", WITH_SUBAGENTS), index="INDEXED BY of_totals")
-        return query.count()
+    def sessions_lacking_calls(self) -> int:
+        """How many of the chosen sessions had subagents, by their totals, whose lines are missing."""
+        return self._count_sessions("EXISTS", f"own.kind = '{LACKS_CALLS}'")
 
     def sessions_without_main(self) -> int:
         """How many of the chosen sessions have subagents in the log, but no main conversation."""
-        return self.in_scope("subagents")._count_sessions_without("own.kind = 'main' OR own.is_total")
+        return self.in_scope(Scope.SUBAGENTS)._count_sessions("NOT EXISTS", "own.kind = 'main' OR own.is_total")
 
     def sessions_without_side(self) -> int:
         """How many of the chosen sessions have a main conversation, but no figure for side requests."""
-        return self.in_scope("main")._count_sessions_without(f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
+        return self.in_scope(Scope.MAIN)._count_sessions("NOT EXISTS", f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
 
-    def _count_sessions_without(self, condition: str) -> int:
+    def _count_sessions(self, test: str, condition: str) -> int:
         own = (
             "SELECT 1 FROM calls AS own INDEXED BY by_session "
             f"WHERE own.is_copy = 0 AND own.session IS chosen.session AND ({condition})"
         )
-        query = f"SELECT count(*) FROM ({self._sql('DISTINCT session')}) AS chosen WHERE NOT EXISTS ({own})"
+        query = f"SELECT count(*) FROM ({self._sql('DISTINCT session')}) AS chosen WHERE {test} ({own})"
         [(count,)] = self.table.select(query, self.arguments)
         return int(count)
 
@@ -198,17 +211,6 @@ class Query:
             self._name_of(log)
             for (log,) in self.table.select(f"SELECT DISTINCT log FROM calls WHERE is_split AND NOT EXISTS ({joined})")
         )
-
-    def doubled_sessions(self) -> list[str | None]:
-        """Those with the shell plugin's lines in one log and ours in another. No id ties the two together."""
-        shell_logs = defaultdict(set)
-        for session, log in self.table.select("SELECT DISTINCT session, log FROM calls WHERE is_shell"):
-            shell_logs[session].add((log,))
-        return [
-            each
-            for each, logs in shell_logs.items()
-            if set(self.in_scope("subagents").of_session(each)._select("DISTINCT log")) - logs
-        ]
 
     def _inside(self) -> "Query":
         return self if self.straddles == "0" else self.where(f"NOT ({self.straddles})")
@@ -230,6 +232,7 @@ class Query:
             else self.table.logs.found_at(places_in(log, offset, later_parts))
         )
         call = call_of([part.line for part in named(found, person)], self.table.prices, self._name_of(log))
+        call.place = log, offset
         return msgspec.structs.replace(call, skill=None) if self.filters.tags_only and not call.is_tagged else call
 
     def _tallies(self, by: Sequence[str]) -> dict[Key, list[Tally]]:
@@ -251,7 +254,7 @@ class Query:
 
     def _condition(self, key: str, wanted: str) -> tuple[str, *tuple[object, ...]]:
         known = self.names(key)
-        if wanted not in known and wanted == ("unknown" if key == "status" else NONE):
+        if wanted not in known and wanted == NONE:
             return (f"{self._column(key)} IS NULL",)
         names = meant_by(key, wanted, known)
         return f"{self._column(key)} IN ({marks(names)})", *map(_storable, names)
@@ -265,7 +268,7 @@ class Query:
         return self.table.select(f"{self._sql(columns)} {rest}", self.arguments)
 
     def _sql(self, columns: str) -> str:
-        kinds = ", ".join(map(repr, (*KINDS_IN[self.scope], *[NO_SIDE] * self.has_empty_sides)))
+        kinds = ", ".join(map(repr, (*self.scope.kinds, *[NO_SIDE] * self.has_empty_sides)))
         # With a plus, SQLite does not prefer the index by kind and skill to one that the other conditions can use.
         conditions = " AND ".join(("is_copy = 0", f"{'+' * bool(self.conditions)}kind IN ({kinds})", *self.conditions))
         return f"SELECT {columns} FROM calls {self.index} WHERE {conditions}"

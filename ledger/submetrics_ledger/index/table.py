@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..calls import Call, call_of
+from ..call import Call, call_of
 from ..copies import Found, key_of, sort_out
 from ..lines import Line, encode
 from ..prices import Prices
 from ..side import Remainder, is_total, remainder_of
 from ..summary import COUNTS, counts_of, local_period
+from ..twins import twins_among
 from .logs import Logs, Place, Progress, no_progress
 
-NO_SIDE, UNKNOWN_SIDE = "no side", "unknown side"
+# The kinds of the rows that no scope counts.
+NO_SIDE, UNKNOWN_SIDE, LACKS_CALLS, TWIN = "no side", "unknown side", "lacks calls", "twin"
 BATCH = 900  # old releases of SQLite take 999 arguments
 # An update that breaks off leaves a database that does not match its manifest, so it needs no journal.
 PRAGMAS = (
@@ -41,7 +43,8 @@ LABELS = (
     "pr",
     "over_budget",
     "person",
-    "known_status",
+    "status",
+    "prompt_id",
 )
 COLUMNS = (
     "key",
@@ -49,7 +52,7 @@ COLUMNS = (
     "offset",  # of the first part
     "later_parts",  # the log and offset of each
     "side_line",  # for a total, the line that its remainder makes. It stands in for the line in the log
-    "kind",  # for a total that gives no line, why: NO_SIDE or UNKNOWN_SIDE
+    "kind",
     "is_total",
     "is_copy",  # it does not count, but may once its log has grown
     "is_shell",  # written by the shell plugin
@@ -69,7 +72,7 @@ LATE_INDEXES = (
     "by_session ON calls (is_copy, session, kind, is_total)",
     "of_totals ON calls (session) WHERE is_total",
     "of_budget ON calls (session) WHERE over_budget",
-    "of_shell_plugin ON calls (session, log) WHERE is_shell",
+    "of_shell_plugin ON calls (session) WHERE is_shell",
     "of_split_calls ON calls (log) WHERE is_split",
 )
 _labels_of = attrgetter(*LABELS)
@@ -129,28 +132,45 @@ class Table:
                 self.database.executemany(f"INSERT INTO calls VALUES ({marks(COLUMNS)})", rows)
             for index in LATE_INDEXES:
                 self.database.execute(f"CREATE INDEX IF NOT EXISTS {index}")
-            self._update_remainders(sessions)
+            for session in sessions:
+                self._update_twins(session)
+                self._update_remainders(session)
 
     def remainders(self, session: str | None) -> Iterator[tuple[int, Found, Remainder]]:
         """For each of a session's totals: its row, its line, and what is left of it."""
-        query = (
-            "SELECT rowid, log, offset, later_parts FROM calls INDEXED BY by_session WHERE is_copy = 0 AND session IS ?"
-        )
-        rows = self.database.execute(query, (session,)).fetchall()
-        calls = {rowid: self.logs.found_at(places_in(log, offset, later)) for rowid, log, offset, later in rows}
+        calls = self._lines_of(session, f"kind != '{TWIN}'")
         lines = [[part.line for part in parts] for parts in calls.values()]
         for rowid, (first, *_) in calls.items():
             if first.line.session_total is not None:
                 yield rowid, first, remainder_of(first.line, lines)
 
-    def _update_remainders(self, sessions: set[str | None]) -> None:
-        for session in sessions:
-            if self.database.execute("SELECT 1 FROM calls WHERE is_total AND session IS ?", (session,)).fetchone():
-                for rowid, found, (side, *_) in list(self.remainders(session)):
-                    row = self._row(key_of(found.line), [found], 0, side, "" if side else UNKNOWN_SIDE)
-                    values = {name: value for name, value in zip(COLUMNS, row, strict=True) if name != "person"}
-                    update = f"UPDATE calls SET ({', '.join(values)}) = ({marks(list(values))}) WHERE rowid = ?"
-                    self.database.execute(update, (*values.values(), rowid))
+    def _lines_of(self, session: str | None, condition: str) -> dict[int, list[Found]]:
+        """By row."""
+        rows = self.database.execute(
+            "SELECT rowid, log, offset, later_parts FROM calls INDEXED BY by_session "
+            f"WHERE is_copy = 0 AND session IS ? AND {condition} ORDER BY place(log), offset",
+            (session,),
+        )
+        return {rowid: self.logs.found_at(places_in(log, offset, later)) for rowid, log, offset, later in rows}
+
+    def _has(self, session: str | None, condition: str) -> bool:
+        query = f"SELECT 1 FROM calls WHERE {condition} AND session IS ?"
+        return bool(self.database.execute(query, (session,)).fetchone())
+
+    def _update_twins(self, session: str | None) -> None:
+        if self._has(session, "is_shell") and self._has(session, "is_copy = 0 AND NOT is_shell"):
+            calls = self._lines_of(session, f"kind IN ('subagent', '{TWIN}')")
+            twins = twins_among([[part.line for part in parts] for parts in calls.values()])
+            kinds = ((TWIN if place in twins else "subagent", rowid) for place, rowid in enumerate(calls))
+            self.database.executemany("UPDATE calls SET kind = ? WHERE rowid = ?", kinds)
+
+    def _update_remainders(self, session: str | None) -> None:
+        for rowid, found, left in list(self.remainders(session)) if self._has(session, "is_total") else ():
+            kind = "" if left.line else LACKS_CALLS if left.lacks_calls else UNKNOWN_SIDE
+            row = self._row(key_of(found.line), [found], 0, left.line, kind)
+            values = {name: value for name, value in zip(COLUMNS, row, strict=True) if name != "person"}
+            update = f"UPDATE calls SET ({', '.join(values)}) = ({marks(list(values))}) WHERE rowid = ?"
+            self.database.execute(update, (*values.values(), rowid))
 
     def _take_out_earlier_lines(self, by_key: dict[str, list[Found]]) -> None:
         columns = (

@@ -1,0 +1,35 @@
+"""What an export says of each line: whose work it is, and how much of it is left out."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from submetrics_client import values
+from submetrics_client.log.places import Places
+
+from . import config
+from .index.query import Query
+from .redaction import redacted, with_budget_mark
+from .scopes import with_main_logs
+
+
+class Sharing(NamedTuple):
+    owners: Mapping[str, str]  # by log, the person for its lines that name none
+    redact: bool
+    keep: Collection[str]  # the fields that are not redacted
+
+    def shown(self, raw: bytes) -> bytes:
+        return redacted(raw, self.keep) if self.redact else raw
+
+    def lines_of(self, chosen: Query) -> Iterator[bytes]:
+        cut = chosen.over_budget().keys()
+        return (with_budget_mark(self.shown(raw), cut) for raw in chosen.for_export().raw_lines(self.owners))
+
+
+def owners_of(logs: Iterable[str], name: str | None) -> dict[str, str]:
+    """A name that is given holds for all logs. The config's holds only for the user's own."""
+    if name is None:
+        own = set(map(os.path.realpath, with_main_logs([Places().log])))
+        name, logs = config.load(ignoring="budget").person, [log for log in logs if os.path.realpath(log) in own]
+    person = values.text((name or "").strip())
+    return dict.fromkeys(logs, person) if person else {}
