@@ -61,7 +61,13 @@ def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig, has_daemon)
 
     def last_step(request):
         if has_daemon:
-            shown.extend(wait_until(lambda: [each for each in rig.json("top")["sessions"] if each["requests"] == 5]))
+            shown.extend(
+                wait_until(
+                    lambda: [
+                        each for each in rig.json("top", "--scope", "subagents")["sessions"] if each["requests"] == 5
+                    ]
+                )
+            )
         return Step()
 
     shown = []
