@@ -4,8 +4,8 @@ import itertools
 import multiprocessing
 import time
 
-from submetrics_client.hook import connection
-from submetrics_client.log.checkpoint import Checkpoint
+from submetrics_client import connection
+from submetrics_collector.log.checkpoint import Checkpoint
 from submetrics_made_up.session import MadeUpAgent, usage
 from submetrics_made_up.stage import Stage
 
@@ -20,7 +20,7 @@ def commit(stage: Stage, count: int, seed: int) -> None:
         checkpoint = Checkpoint.load(stage.places, session)  # as the hook does when a session starts
         checkpoint.catch_up_with(stage.places.log, skip=True)
         checkpoint.save()
-        assert connection.ask(stage.places, {"op": "commit", "records": list(records)}, 30)["written"]
+        assert connection.ask(stage.places.log, {"op": "commit", "records": list(records)}, 30)["written"]
 
 
 def many_records() -> None:
@@ -41,7 +41,7 @@ def commit_timer(stage: Stage) -> Timer:
     def timer() -> float:
         time.sleep(0.013)  # so that the commits fall on every phase of the daemon's rounds
         request, start = {"op": "commit", "records": [next(records)]}, time.perf_counter()
-        assert connection.ask(stage.places, request, 30)["written"]
+        assert connection.ask(stage.places.log, request, 30)["written"]
         return time.perf_counter() - start
 
     return timer
@@ -67,7 +67,7 @@ def many_running() -> None:
             time.sleep(LOAD_S)
             share = (cpu_seconds(daemon.pid) - before) / LOAD_S
             loaded, quiet = medians(commit_timer(busy), commit_timer(idle), rounds=400)
-            shown = connection.ask(busy.places, {"op": "top"}, 30)["sessions"]
+            shown = connection.ask(busy.places.log, {"op": "top"}, 30)["sessions"]
             assert sum(session["requests"] for session in shown) > len(agents) * LOAD_S
         finally:
             load.kill()

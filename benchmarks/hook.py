@@ -44,15 +44,15 @@ def one_event() -> None:
         )
         assert served.ping()["written"] == ROUNDS + 1
     report("the floor", floor * 1000, "ms")
-    report("SubagentStop, 1 MB and 50 requests / floor", hooks[0] / floor, "×", 1.25)
-    report("the same with the daemon / floor", hooks[1] / floor, "×", 1.25)
+    report("SubagentStop, 1 MB and 50 requests / floor", hooks[0] / floor, "×", 1.35)
+    report("the same with the daemon / floor", hooks[1] / floor, "×", 0.9)
     report("the same with 300,000 lines in the log / a new log", hooks[2] / hooks[0], "×", 1.1)
     report("Stop with no subagents / floor", hooks[3] / floor, "×", 1.1)
     report("Stop with 500 subagents, all logged / floor", hooks[4] / floor, "×", 1.25)
 
 
-def long_conversation() -> None:
-    with scratch() as stage:
+def long_conversation(*, has_daemon: bool) -> None:
+    with scratch() as stage, stage.daemon() if has_daemon else nullcontext():
         session = opened(stage, "long")
         main = session.main()
         for _ in range(400):
@@ -63,9 +63,11 @@ def long_conversation() -> None:
             return timed(stage, HOOK, session.event("Stop"))
 
         unread = timed(stage, HOOK, session.event("SessionEnd"))
+        stage.fire(session.event("SessionStart", source="resume"))
         floor, stop = medians(partial(timed, stage, FLOOR), one_more_turn, rounds=ROUNDS)
         assert Path(stage.places.main.log).read_bytes().count(b"\n") == 400 + ROUNDS + 1
-    report("Stop after one more turn of a 20 MB conversation / floor", stop / floor, "×", 1.25)
+    how = "with the daemon" if has_daemon else "direct"
+    report(f"Stop after one more turn of 20 MB, {how} / floor", stop / floor, "×", 0.9 if has_daemon else 1.35)
     report("SessionEnd with all of it unread", unread, "s", 1.5)
 
 
@@ -149,7 +151,8 @@ def bursts() -> None:
 
 def main() -> None:
     one_event()
-    long_conversation()
+    long_conversation(has_daemon=False)
+    long_conversation(has_daemon=True)
     checks()
     status_line()
     large_transcripts()

@@ -16,8 +16,8 @@ def main() -> None:
     with scratch() as stage, sync_playwright() as playwright:
         path = stage.home / "page.html"
         write_log(stage.log, 100_000)
-        report("writing the page for 100,000 calls", timed(stage, [SUBMETRICS, "html", "-o", str(path)]), "s")
-        report("its size", path.stat().st_size / 1e6, "MB")
+        timed(stage, [SUBMETRICS, "html", "-o", str(path)])
+        report("the size of the page for 100,000 calls", path.stat().st_size / 1e6, "MB")
         environment: dict[str, str | float | bool] = {"HOME": str(stage.home), "PATH": os.defpath}
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE, env=environment)
 

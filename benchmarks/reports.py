@@ -5,7 +5,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from submetrics_client.log.places import main_log_of
+from submetrics_collector.log.places import main_log_of
 from submetrics_made_up.stage import Stage
 
 from .measure import SUBMETRICS, Timer, medians, peak_mb, report, scratch, timed
@@ -62,7 +62,21 @@ def with_main_lines() -> None:
         report("half of them main lines: --since today / a log of two lines", today / small, "×", 1.5)
 
 
+def analyses() -> None:
+    with scratch() as stage:
+        write_log(stage.log, 100_000)
+        why, html, compare = (
+            [SUBMETRICS, *each] for each in (["why"], ["html", "-o", "-"], ["compare", *[str(stage.log)] * 2])
+        )
+        usual, causes, page = medians(*(partial(timed, stage, each) for each in ([SUBMETRICS], why, html)), rounds=2)
+        report("why of 100,000 lines / summary", causes / usual, "×", 5)
+        report("writing their page / summary", page / usual, "×", 15)
+        for command in (why, html, compare):
+            report(f"peak memory of {command[1]}", peak_mb(stage, command), "MB", 300)
+
+
 def main() -> None:
+    analyses()
     with_main_lines()
     every_call_as_json()
     with scratch() as stage:

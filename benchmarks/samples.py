@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from submetrics_client import clock
-from submetrics_client.claude.record import counted_fields
-from submetrics_client.log.fields import TOKEN_KINDS
-from submetrics_client.log.places import main_log_of
+from submetrics_collector import clock
+from submetrics_collector.log.fields import TOKEN_KINDS
+from submetrics_collector.log.lines import counted_fields
+from submetrics_collector.log.places import main_log_of
 from submetrics_made_up.session import MadeUpAgent, MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 
@@ -42,6 +42,15 @@ def turn(main: MadeUpAgent, size: int = 50_000) -> None:
         result=SOURCE * max(0, (size // 4 - 1600) // (len(SOURCE) + 4)),
     )
     main.finish(usage())
+
+
+def causes(fresh: int, output: int, read: int, written: int) -> dict[str, list[int]]:
+    shares = {name: [read // 4, written // 4] for name in ("own_output", "tool:Read", "tool:Bash")}
+    return {
+        "opening": [read - read // 4 * 3, written - written // 4 * 3, fresh],
+        "output": [0, 0, 0, 0, output],
+        **shares,
+    }
 
 
 def lines(count: int, seed: int = 0, days: int = 90) -> Iterator[dict[str, Any]]:
@@ -82,6 +91,7 @@ def lines(count: int, seed: int = 0, days: int = 90) -> Iterator[dict[str, Any]]
             "usage": [{**tariff, **kinds, "cache_write_1h_tokens": 0, "web_searches": 0, "requests": 12}],
             "transcript_bytes": 250_000,
             "skill_version": "0a1b2c3d",
+            "causes": {f"{model.split('-')[1]} 0": causes(*kinds.values())},
         }
 
 

@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from submetrics_client import files
-from submetrics_client.log import logfile, spool
-from submetrics_client.log.places import Places
+from submetrics_collector import files
+from submetrics_collector.log import logfile, spool
+from submetrics_collector.log.places import Places
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
 

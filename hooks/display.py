@@ -1,4 +1,4 @@
-"""What display.js needs from the client: `display.py row SESSION AGENT`, and `display.py catch-up SESSION`."""
+"""What display.js needs from the collector: `display.py row SESSION AGENT`, and `display.py catch-up SESSION`."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import os
 import sys
 import time
 
-sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "client"))
+sys.path.extend(f"{os.path.dirname(os.path.abspath(__file__))}/../{folder}" for folder in ("client", "collector"))
 
-from submetrics_client import values
-from submetrics_client.claude.origin import origin_of
-from submetrics_client.claude.session import Session
-from submetrics_client.hook.delivery import deliver
-from submetrics_client.log.places import Places
-from submetrics_client.sessions.owners import owners_in
-from submetrics_client.sessions.sweep import sweep
+from submetrics_client.environment import log_path, surroundings
+from submetrics_collector import values
+from submetrics_collector.claude.origin import origin_of
+from submetrics_collector.claude.session import Session
+from submetrics_collector.context import Context
+from submetrics_collector.direct import deliver
+from submetrics_collector.log.places import Places
+from submetrics_collector.sessions.owners import Owners
+from submetrics_collector.sessions.sweep import sweep
 
 PATIENCE_S = 2.0
 
@@ -23,18 +25,18 @@ def row(places: Places, session: Session, agent_id: str) -> None:
     """Print a subagent's skill, and the file that has the budget's latest word."""
     agent = session.opening(agent_id)
     skill = "".join(filter(str.isprintable, origin_of(session, agent).skill or ""))
-    facts = {"skill": skill, "is_sure": bool(agent.totals.requests), "news": places.budget_news(session.id)}
+    facts = {"skill": skill, "is_sure": bool(agent.totals.requests), "news": places.budget_news(session.files.id)}
     sys.stdout.buffer.write(values.encode(facts))
 
 
-def catch_up(places: Places, session: Session) -> None:
-    """Log the rows that were written after the last turn's hook."""
-    session.deadline = time.monotonic() + PATIENCE_S
-    sweep(places, session, lambda records: deliver(places, records, session.deadline))
+def main(verb: str, session_id: str, *agent_id: str) -> None:
+    places, context, deadline = Places(log_path()), Context(**surroundings()), time.monotonic() + PATIENCE_S
+    if not (found := Owners(places.session(session_id), context).session):
+        return
+    if verb == "row":
+        row(places, Session(found, context, places.session(session_id)), *agent_id)
+    else:  # log the rows that were written after the last turn's hook
+        sweep(places, found, context.but(deadline=deadline), lambda records: deliver(places, records, deadline))
 
 
-if found := owners_in(Places().session(sys.argv[2])).session:
-    if sys.argv[1] == "row":
-        row(Places(), found, sys.argv[3])
-    else:
-        catch_up(Places(), found)
+main(*sys.argv[1:])

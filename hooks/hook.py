@@ -5,7 +5,8 @@ import os
 import sys
 
 gc.disable()  # the process is too short-lived to gain from it
-sys.path.insert(0, os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "client"))
+root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+sys.path[:0] = f"{root}/client", f"{root}/collector"
 
 from submetrics_client.hook import main  # noqa: E402
 

@@ -15,7 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from submetrics_cli.main import main
-from submetrics_client.log.fields import TOKEN_KINDS
+from submetrics_collector.log.fields import TOKEN_KINDS
 from submetrics_ledger import config
 from submetrics_made_up.session import MadeUpSession, usage
 from submetrics_made_up.stage import Stage
@@ -34,7 +34,7 @@ ORIGINAL_FIELDS = [
     "total_tokens",
     "duration_ms",
 ]
-OWN_PROCESS = {"daemon", "demo", "service", "setup", "backfill", "doctor", "--otlp"}
+OWN_PROCESS = {"daemon", "demo", "service", "setup", "--otlp"}
 REQUEST = 11_210  # the tokens in `usage()`
 
 

@@ -3,7 +3,7 @@
 import subprocess
 
 from rig import need, picked
-from submetrics_client.claude.repository import project_of
+from submetrics_collector.repository import project_of
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -64,8 +64,8 @@ def test_a_linked_worktree_folds_into_its_repository(rig):
     subprocess.run(
         f"{script} && git worktree add -q ../linked", shell=True, cwd=rig.home, env=rig.environment, check=True
     )
-    assert project_of(f"{rig.home}/linked/src") == project_of(f"{rig.home}/repo/deep/er") == f"{rig.home}/repo"
-    assert project_of(f"{rig.home}/elsewhere") == f"{rig.home}/elsewhere"
+    projects = [project_of(f"{rig.home}/{each}", str(rig.home)) for each in ("linked/src", "repo/deep/er", "elsewhere")]
+    assert projects == [f"{rig.home}/{each}" for each in ("repo", "repo", "elsewhere")]
 
 
 def test_a_skill_loaded_after_a_launch_outlives_its_notification(rig):

@@ -73,14 +73,15 @@ def test_a_log_that_a_project_names_gets_that_projects_sessions_only(rig, settin
     project = rig.home / "oss"
     (project / ".claude").mkdir(parents=True)
     (project / ".claude" / settings).write_text(json.dumps({"env": {"SUBMETRICS_LOG": log}}))
-    for name, folder in {"own": "oss", "below": "oss/src", "other": "oss-secret"}.items():
+    for name, folder in {"own": "oss", "below": "oss/src", "other": "oss-secret", "inner": "oss/client"}.items():
         rig.session(name, cwd=str(rig.home / folder)).start("a", "x").finish(usage())
+    (project / "client/.git").mkdir(parents=True)
     path = project / os.path.expanduser(log)
-    assert "Left out 1 session of other projects" in rig.run("backfill", "-f", path).stdout
+    assert "Left out 2 sessions of other projects" in rig.run("backfill", "-f", path).stdout
     assert sorted(rig.jq("map(.session)", path)) == ["below", "own"]
     findings = rig.json("doctor", "-f", path, code=1)["findings"]
     assert [each["status"] for each in findings if each["check"] == "transcripts"] == ["ok"]
-    assert "Logged 3 calls" in rig.run("backfill").stdout
+    assert "Logged 4 calls" in rig.run("backfill").stdout
 
 
 def test_a_log_that_the_users_own_settings_name_gets_every_project(rig):

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, need, picked, record, wait_until
-from submetrics_client.claude.session import Session
-from submetrics_client.log import spool
-from submetrics_client.sessions.sweep import sweep
+from submetrics_cli.installation import own_context
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.log import spool
+from submetrics_collector.sessions.sweep import sweep
 from submetrics_made_up.session import usage
 
 
@@ -132,9 +133,8 @@ def test_an_unreadable_spool_file_waits(rig):
 
 def test_a_transcript_too_large_for_the_deadline_is_not_read_by_every_hook(rig, monkeypatch):
     def swept():
-        session, sent = Session("s", str(rig.session().path)), []
-        session.deadline = time.monotonic() + 100
-        sweep(rig.places, session, sent.extend)
+        session, sent = SessionFiles("s", str(rig.session().path)), []
+        sweep(rig.places, session, own_context().but(deadline=time.monotonic() + 100), sent.extend)
         return [each["agent_id"] for each in sent], list(session.faults.values())
 
     ticks = iter(range(10**6))  # each row takes a second

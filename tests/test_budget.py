@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rig import ROOT, line, wait_until
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 from submetrics_ledger.config import Budget, SkillBudget
 from submetrics_made_up.session import usage
 

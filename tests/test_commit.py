@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig import picked, record, summed
-from submetrics_client import values
-from submetrics_client.log.commit import commit
-from submetrics_client.log.places import Places
+from submetrics_collector import values
+from submetrics_collector.log.commit import commit
+from submetrics_collector.log.places import Places
 
 
 @st.composite

@@ -15,6 +15,11 @@ def runs(dollars, count=5, skill="review", ts="2026-02-07T12:00:00Z", first=0, *
         yield line(f"{skill}{number}", output, skill=skill, prompt_id=str(number), causes=causes, ts=ts, **fields)
 
 
+def with_main(count):
+    subagents = [each | {"session": each["prompt_id"]} for each in runs(1, accuracy="lower_bound")]
+    return [*subagents, *(each | {"agent_id": "main", "kind": "main"} for each in subagents[:count])]
+
+
 def compare(rig, before, after, *arguments, code=0):
     logs = rig.write(*before, log=rig.home / "before.jsonl"), rig.write(*after, log=rig.home / "after" / "1.jsonl")
     return rig.run("compare", logs[0], logs[1].parent, *arguments, code=code).stdout
@@ -45,6 +50,9 @@ def compare(rig, before, after, *arguments, code=0):
         pytest.param([*runs(1)], [*runs(1, 4), *runs(1, 1, first=4, model_id="mystery")], 3, id="one run unpriced"),
         pytest.param([*runs(1)], [*runs(1, model_id="mystery")], 3, id="no price"),
         pytest.param([*runs(1, skill="m", kind="main"), *runs(1)], [*runs(9, skill="m"), *runs(1)], 3, id="lost main"),
+        pytest.param([*runs(1)], [*runs(1), *runs(1, skill="new", status="failed")], 1, id="a new skill that fails"),
+        pytest.param([*runs(1)], [*runs(1), *runs(1, skill="new", model_id="mystery")], 3, id="a new one, unpriced"),
+        pytest.param(with_main(5), with_main(1), 3, id="most main lines are missing"),
         pytest.param([], [], 3, id="nothing"),
     ],
 )
@@ -63,6 +71,13 @@ def test_an_unclear_rise_says_how_many_more_runs_settle_it(rig):
     assert f"About {row['runs_needed']} more runs on each side" in " ".join(said.split())
     copies = 2 + row["runs_needed"] // 5
     compare(rig, runs(1, 5 * copies), noisy(copies), "--fail-over", "20%", code=1)
+
+
+def test_a_skill_whose_tag_is_redacted_still_fails_the_gate(rig):
+    for name, dollars in (("old", 1), ("new", 9)):
+        rig.write(*runs(1), *runs(dollars, skill="code review", attributed_by="tag"))
+        (rig.home / name).write_text(rig.run("export").stdout)
+    assert "Failed: (redacted tags)" in rig.run("compare", "old", "new", "--fail-over", "20%", code=1).stdout
 
 
 def test_a_mistake_is_2(rig):

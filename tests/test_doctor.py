@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from rig import record
-from submetrics_client.log import spool
+from submetrics_client import connection
+from submetrics_collector.log import spool
 from submetrics_made_up.session import usage
 
 
@@ -48,7 +49,7 @@ FAULTS = {
     "open mode": (lambda rig: rig.log.chmod(0o644), "log mode", "warning"),
     "read-only": (lambda rig: rig.log.chmod(0o400), "log mode", "problem"),
     "bad line": (lambda rig: rig.log.write_bytes(rig.log.read_bytes() + b"{oops\n"), "log", "problem"),
-    "stale socket": (lambda rig: Path(rig.places.socket).touch(), "daemon", "warning"),
+    "stale socket": (lambda rig: Path(connection.socket_of(rig.places.log)).touch(), "daemon", "warning"),
     "spool": (stuck_spool, "spool", "problem"),
     "troubles": (lambda rig: rig.fire(b"{"), "troubles", "warning"),
     "bad config": (lambda rig: rig.budget(action="halt"), "config", "problem"),
@@ -79,6 +80,8 @@ LOG = "~/.claude/subagent-metrics.jsonl"
     [
         (f'jq -c . >> "{LOG}"', True),
         (f'LOG="${{LOG:-{LOG}}}"\n(flock 9; echo "$line" >> "$LOG") 9>"$LOG.lock"', True),
+        ('DIR="$HOME/.claude"; LOG="$DIR/subagent-metrics.jsonl"; cat >> "${LOG}"', True),
+        (f'LOG={LOG}; wc "$LOG" >> "${{LOG%.jsonl}}.txt" >> "$LOG-summary" >> ~/old/subagent-metrics.jsonl', False),
         (f"jq -c . | tee -a {LOG}", True),
         (f"jq -s length {LOG} >> ~/weekly.txt", False),
         (f'LOG={LOG}\n# as in: echo >> $LOG\nwc -l "$LOG" >> "${{LOG}}.count"', False),

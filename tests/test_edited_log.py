@@ -13,14 +13,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rig import REQUEST, SHELL_LOG, Rig, line, picked, record, summed, wait_until
-from submetrics_cli.backlog import Backlog
-from submetrics_client.claude.endings import records_if_ended
-from submetrics_client.claude.session import Session
-from submetrics_client.hook import connection
-from submetrics_client.log import checkpoint, logfile, spool
-from submetrics_client.log.commit import commit
-from submetrics_client.log.fields import FIELDS, USAGE_FIELDS
-from submetrics_client.log.validity import read_line
+from submetrics_cli.installation import own_context
+from submetrics_cli.past_work import PastWork
+from submetrics_client import connection
+from submetrics_collector.claude.fold import Fold
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.claude.session import Session
+from submetrics_collector.log import checkpoint, logfile, spool
+from submetrics_collector.log.commit import commit
+from submetrics_collector.log.fields import FIELDS, USAGE_FIELDS
+from submetrics_collector.log.validity import read_line
 from submetrics_ledger import lines
 from submetrics_ledger.calls import Ledger
 from submetrics_ledger.config import Config
@@ -58,11 +60,12 @@ def test_after_any_edit_of_whole_lines_nothing_is_doubled_or_lost(steps):
             name, tokens = step
             resume(agents[name], tokens)
             billed[name] = billed.get(name, 0) + tokens
-            session = Session("s", str(rig.session().path))
-            commit(rig.places, records_if_ended(session, session.agent(name), 0), math.inf)
+            fold = Fold(Session(SessionFiles("s", str(rig.session().path)), own_context()), 0)
+            fold.advance({}, name.__eq__)
+            commit(rig.places, fold.work().calls[0].records, math.inf)
             assert counted()[name] == billed[name]
-        backlog = Backlog.find(rig.places, {str(rig.claude_folder): False})
-        list(backlog.commit(backlog.records()))
+        past = PastWork(rig.places, {str(rig.claude_folder): False})
+        list(past.backlog.commit(past.records(), msgspec.json.encode))
         assert counted() == billed
 
 
@@ -126,7 +129,7 @@ def test_neither_the_spool_nor_the_daemon_writes_such_a_line(rig):
     good.write_bytes(good.read_bytes().replace(b"odd", b"\\ud800"))
     with rig.daemon():
         wait_until(lambda: not spool.waiting(rig.places))
-        reply = connection.ask(rig.places, {"op": "commit", "records": [record(ts="2026-02-30T00:00:00Z")]}, 30)
+        reply = connection.ask(rig.places.log, {"op": "commit", "records": [record(ts="2026-02-30T00:00:00Z")]}, 30)
     assert "ts is not valid" in reply["error"]
     assert [picked(each, "agent_id", "description") for each in rig.lines()] == [("good", "?")]
     assert len(list(Path(rig.places.spool).glob("*.damaged"))) == 1

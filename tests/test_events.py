@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from rig import ORIGINAL_FIELDS, REQUEST, SHELL_LOG, picked
-from submetrics_client.log import troubles
+from submetrics_collector.log import troubles
 from submetrics_made_up.session import usage
 
 TRAILER = "<usage>total_tokens: 1523\nduration_ms: 3200</usage>"
@@ -154,7 +154,7 @@ def test_a_call_that_ran_out_of_turns_waits_for_its_last_request(rig):
 
 
 def test_a_crash_is_noted_and_fails_the_test(rig):
-    crash = "from submetrics_client import hook, values; values.parse = None; hook.main()"
+    crash = "from submetrics_client import hook; hook.record_of = None; hook.main()"
     rig.hook_command = [sys.executable, "-c", crash]
     with pytest.raises(AssertionError, match="stopped early: TypeError"):
         rig.fire(rig.finished())

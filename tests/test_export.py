@@ -180,6 +180,7 @@ def test_the_default_person_is_for_ones_own_log_alone(rig):
     other = rig.write(line("theirs"), log=rig.home / "team/other.jsonl")
     lines = exported(rig, "-f", rig.log, "-f", other.parent)
     assert {each["agent_id"]: each.get("person") for each in lines} == {"mine": "me", "turn": "me", "theirs": None}
+    assert "person" not in rig.run("export", env={"SUBMETRICS_LOG": str(other)}).stdout
     assert exported(rig, "-f", other, "--as", "you")[0]["person"] == "you"
 
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, ROOT, SHELL_LOG, need, wait_until
-from submetrics_client.log import logfile, spool
+from submetrics_collector.log import logfile, spool
 
 # Runs a real entry point, and signals itself just before or after one step of the commit.
 SABOTAGE = """
 import os, signal, sys
-from submetrics_client.log import logfile
+from submetrics_collector.log import logfile
 step, when, name = sys.argv[1:]
 real = getattr(logfile, step)
 def sabotaged(*arguments):
@@ -188,26 +188,24 @@ def test_the_log_or_its_checkpoint_may_change_under_us(rig, upheaval, has_daemon
 
 
 @pytest.mark.parametrize(
-    ("file", "old", "new", "written"),
+    ("file", "old", "new"),
     [
-        ("log/fields.py", 'Field("kind"', 'Field("novelty", COUNT, SUM, KEEP, 7), Field("kind"', 0),
-        ("hook/connection.py", "PROTOCOL = 1", "PROTOCOL = 2", 0),
-        ("log/fields.py", '"branch", TEXT, LAST, DROP', '"branch", TEXT, LAST, DROP, ABSENT', 1),
+        ("__init__.py", '__version__ = "', '__version__ = "9'),
+        ("connection.py", "PROTOCOL = 1", "PROTOCOL = 2"),
+        ("environment.py", "nodename}", "nodename} in a container"),
     ],
-    ids=["newer field", "newer protocol", "older"],
+    ids=["release", "protocol", "pid namespace"],
 )
-def test_the_plugin_may_be_of_another_release_than_the_daemon(rig, file, old, new, written):
-    for folder in ("hooks", "client"):
+def test_a_daemon_that_is_unlike_the_hook_leaves_the_work_to_it(rig, file, old, new):
+    for folder in ("hooks", "client", "collector"):
         shutil.copytree(ROOT / folder, rig.home / folder, ignore=shutil.ignore_patterns("__pycache__"))
     source = rig.home / "client/submetrics_client" / file
-    assert old in source.read_text()
     source.write_text(source.read_text().replace(old, new))
     rig.hook_command[-1] = str(rig.home / "hooks/hook.py")
     with rig.daemon():
         rig.fire(rig.finished())
-        assert rig.ping()["written"] == written
+        assert rig.ping()["written"] == 0
     assert_logged_once(rig, "a")
-    assert ("novelty" in rig.lines()[0]) == ("novelty" in new)
 
 
 def test_a_read_that_hangs_ends_at_the_deadline(rig):

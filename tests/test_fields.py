@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from rig import ROOT
-from submetrics_client.log import fields
+from submetrics_collector.log import fields
 from submetrics_ledger.lines import Line, Usage
 from submetrics_made_up.session import usage
 
@@ -39,19 +39,19 @@ def test_the_docs_describe_each_field():
 
 def test_a_new_field_is_a_row_a_value_and_a_type(rig):
     edits = {
-        "client/submetrics_client/log/fields.py": ('    Field("v",', '    Field("steps", COUNT, SUM, KEEP),\n'),
-        "client/submetrics_client/claude/record.py": (
+        "collector/submetrics_collector/log/fields.py": ('    Field("v",', '    Field("steps", COUNT, SUM, KEEP),\n'),
+        "collector/submetrics_collector/claude/record.py": (
             "        agent_id=agent.id,",
             "        steps=len(totals.requests),\n",
         ),
         "ledger/submetrics_ledger/lines.py": ("    v: int", "    steps: Count | None = None\n"),
     }
-    for folder in ("hooks", "client", "ledger"):
+    for folder in ("hooks", "client", "collector", "ledger"):
         shutil.copytree(ROOT / folder, rig.home / folder)
     for name, (before, new) in edits.items():
         (rig.home / name).write_text((ROOT / name).read_text().replace(before, new + before))
     rig.hook_command[-1] = str(rig.home / "hooks/hook.py")
-    rig.environment["PYTHONPATH"] = f"{rig.home}/client:{rig.home}/ledger"
+    rig.environment["PYTHONPATH"] = f"{rig.home}/collector:{rig.home}/ledger"
 
     agent = rig.session().start("a", "[x] work")
     with rig.daemon():

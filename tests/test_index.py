@@ -9,26 +9,27 @@ import stat
 import subprocess
 import tempfile
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from rig import PROGRAM, line, need
 from submetrics_client import __version__
-from submetrics_client.log import logfile
+from submetrics_collector.log import logfile
 from submetrics_ledger.config import Config, Price
 from submetrics_ledger.filters import Filters
 from submetrics_ledger.index import logs as indexed_logs
 from submetrics_ledger.index import store, table
 from submetrics_ledger.index.logs import Logs
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.index.rows import rows_of
 from submetrics_ledger.moments import moment
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.scan import skipped_in
-from submetrics_ledger.summary import KEYS, counts_of, summarise
+from submetrics_ledger.summary import KEYS, summarise
 
 DAYS = st.sampled_from(["2026-02-07T12:00:00Z", "2026-02-08T12:00:00Z"])
 OURS = st.builds(
@@ -58,6 +59,9 @@ EDITS = st.one_of(
 )
 
 
+facts = attrgetter("line", "parts", "sums", "source")
+
+
 @given(st.lists(st.tuples(st.sampled_from("123"), EDITS, st.sampled_from([1, 1, 1, 1, 2])), min_size=2, max_size=8))
 def test_an_index_that_followed_any_edits_equals_a_plain_read(steps):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
@@ -69,9 +73,7 @@ def test_an_index_that_followed_any_edits_equals_a_plain_read(steps):
             with store.opened(paths, Prices(config), [folder]) as indexed, closing(Logs(paths)) as logs:
                 (afresh := table.Table(logs, Prices(config))).build_in_memory()
                 query, calls = Query(indexed), list(Query(afresh).calls())
-                assert [replace(call, place=None) for call in query.calls()] == [
-                    replace(each, place=None) for each in calls
-                ]
+                assert list(map(facts, query.calls())) == list(map(facts, calls))
                 assert skipped_in(indexed.logs.scans(), paths) == skipped_in(logs.scans(), paths)
                 for by in KEYS:
                     assert query.summary([by]) == summarise(calls, by)
@@ -116,7 +118,7 @@ def test_only_new_lines_are_read_and_an_edit_is_seen_though_it_keeps_size_and_ti
 
 def alter_rows(path):
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE calls SET dollars = '9'")
+        database.execute("UPDATE pieces SET dollars = '9'")
 
 
 DAMAGE = {
@@ -138,11 +140,11 @@ def test_a_damaged_index_changes_no_answer(rig, database, damage):
 
 def test_an_index_of_another_release_is_not_used(rig, database, monkeypatch):
     monkeypatch.setattr(store, "__version__", "0.0.1")
-    monkeypatch.setattr(table, "counts_of", lambda call: [0] * len(table.COUNTS))
+    monkeypatch.setattr(table, "rows_of", lambda *_: [])
     with store.opened([str(rig.log)], Prices(Config())) as calls:
         assert Query(calls).total().total_tokens == 0
     monkeypatch.setattr(store, "__version__", __version__)
-    monkeypatch.setattr(table, "counts_of", counts_of)
+    monkeypatch.setattr(table, "rows_of", rows_of)
     assert rig.json()["total"]["total_tokens"] == 200 * 50_000
 
 

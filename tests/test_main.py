@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, SHELL_LOG, line, picked, summed
-from submetrics_client.log import logfile
+from submetrics_collector.log import logfile
 from submetrics_made_up.session import append_rows, usage
 
 OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
@@ -188,8 +189,31 @@ def test_subagent_lines_that_are_missing_never_turn_into_side(rig, session, kept
     rig.run("backfill")
     assert (by_kind(rig)["side"], "are missing" in rig.run().stdout) == (110, False)
     rig.write(*(rig.lines()[index] for index in kept))
-    assert ("side" in by_kind(rig), "Subagent lines of 1 session are missing" in rig.run().stdout) == (False, True)
+    assert ("side" in by_kind(rig), "Some lines of 1 session are missing" in rig.run().stdout) == (False, True)
     assert '"side"' not in rig.run("export").stdout
+
+
+@pytest.mark.parametrize("lost", ["the subagents' folder", "a main line"])
+def test_other_work_that_is_lost_does_not_either_and_its_run_is_never_cheaper(rig, lost):
+    for number in range(5):
+        session = rig.session(f"s{number}", now=START)
+        (main := session.main()).ask("p")
+        main.launch(agent := session.start("a", "x"), usage(), attributionSkill="review")
+        main.finish(usage(), attributionSkill="review")
+        agent.finish(usage())
+        main.hear_of(agent)
+        main.finish(usage())
+        session.write_total(START, {OPUS: [usage()] * 3, SONNET: [usage()]})
+    rig.run("backfill", "-f", "before.jsonl")
+    for folder in list(rig.claude_folder.rglob("subagents")) if "folder" in lost else ():
+        shutil.rmtree(folder)
+    rig.run("backfill")
+    if "main" in lost:
+        rig.write(*(each for each in rig.main_lines() if each["requests"] != 2), log=Path(rig.places.main.log))
+    assert "side" not in by_kind(rig)
+    (rig.home / "export.jsonl").write_text(rig.run("export").stdout)
+    for after in (rig.write(*rig.lines()), "export.jsonl"):
+        assert "incomplete" in rig.run("compare", "before.jsonl", after, "--fail-over", "20%", code=3).stdout
 
 
 def test_side_is_what_is_left_of_the_total_and_a_late_line_lowers_it(rig, session):

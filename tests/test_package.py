@@ -1,6 +1,10 @@
 """What is shipped: the wheel, the manifests, and the docs' list of commands."""
 
+import ast
+import graphlib
+import importlib.util
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -34,14 +38,50 @@ def test_the_installed_hook_logs_a_call(rig):
     assert len(rig.lines()) == 1
 
 
-def test_the_hook_imports_nothing_heavy(rig):
+def imported_by_hook(rig):
     command = [sys.executable, "-X", "importtime", *rig.hook_command[1:]]
     run = subprocess.run(
         command, input=json.dumps(rig.finished()), env=rig.environment, capture_output=True, text=True, check=True
     )
-    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-    assert "submetrics_client.log.commit" in imported
-    assert not imported & HEAVY
+    return {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+
+
+def test_the_hook_imports_nothing_heavy_and_with_a_daemon_no_collector(rig):
+    assert imported_by_hook(rig) & {*HEAVY, "submetrics_collector.log.commit"} == {"submetrics_collector.log.commit"}
+    with rig.daemon():
+        assert imported_by_hook(rig) & {*HEAVY, "json", "submetrics_collector"} == set()
+
+
+def imports_by_module():
+    """Also those inside functions, and those for types alone."""
+    sources = (path for path in ROOT.glob("*/submetrics_*/**/*.py") if "plugin" not in path.parts)
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts[1:]): path for path in sources}
+    graph = {name.removesuffix(".__init__"): set() for name in paths}
+    for name, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), name.rpartition(".")[0])
+                found = {each if (each := f"{base}.{alias.name}") in graph else base for alias in node.names}
+                graph[name.removesuffix(".__init__")] |= found & graph.keys()
+    return graph
+
+
+def test_imports_go_one_way():
+    graph = imports_by_module()
+    graphlib.TopologicalSorter(graph).prepare()
+    barred = {
+        "submetrics_client": ("submetrics_ledger", "submetrics_daemon", "submetrics_cli."),
+        "submetrics_collector": ("submetrics_client", "submetrics_ledger", "submetrics_daemon", "submetrics_cli."),
+        "submetrics_ledger": ("submetrics_collector.claude", "submetrics_daemon", "submetrics_cli."),
+        "submetrics_daemon": ("submetrics_cli.",),
+    }
+    edges = ((name, each) for name in graph for each in graph[name])
+    assert [(name, each) for name, each in edges if each.startswith(barred.get(name.partition(".")[0], ()))] == []
+
+
+def test_the_collector_reads_no_environment():
+    sources = {path.name: path.read_text() for path in ROOT.glob("collector/**/*.py")}
+    assert [name for name, text in sources.items() if re.search(r"os\.(environ|getenv|getcwd)|expanduser", text)] == []
 
 
 def test_a_missing_hook_script_never_exits_2(tmp_path):

@@ -77,10 +77,12 @@ def test_a_short_name_covers_its_models_and_yields_to_an_id(rig):
     assert list(map(million_output, ("claude-sonnet-5-6", "claude-sonnet-4-6", "claude-opus-5-6"))) == [2, 3, 20]
 
 
-@pytest.mark.parametrize("key", ["claude-opus-56", "claude-opsu-5-6", "claude-opus-5-6-"])
+@pytest.mark.parametrize(
+    "key", ["claude-opus-56", "claude-opsu-5-6", "claude-opus-5-6-", "claude-opus-5.6", "claude-opus-5-6-latest"]
+)
 def test_every_report_names_the_nearest_model_to_a_key_that_matches_none(rig, key):
     rig.write(line(), line("b", model_id="glm-5"))
-    rig.configure(f"[prices.{key}]\noutput = 2\n[prices.glm-5]\noutput = 1\n[prices.haiku]\noutput = 1")
+    rig.configure(f"[prices.'{key}']\noutput = 2\n[prices.glm-5]\noutput = 1\n[prices.haiku]\noutput = 1")
     for command in ("summary", "log --format csv", "why", "html"):
         [warning] = rig.run(*command.split()).stderr.splitlines()
         assert (key in warning, warning.endswith("The nearest is claude-opus-5-6.")) == (True, True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rig import REQUEST, picked, wait_until
-from submetrics_client import files
+from submetrics_collector import files
 from submetrics_made_up.session import usage
 
 

@@ -9,8 +9,7 @@ import uuid
 import pytest
 
 from rig import PROGRAM, need, wait_until
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import connection
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is for Linux")
 
@@ -77,6 +76,7 @@ def test_a_unit_keeps_its_name_and_another_config_folder_leaves_it_alone(rig, un
     for env in ({}, {"SUBMETRICS_LOG": log}):
         for undo in ([], ["--uninstall"]):
             rig.run("setup", "--yes", *undo, env=env)
+    assert "another config folder" in rig.run("service", "install", "-f", log, code=1).stderr
     assert (list(unit.parent.iterdir()), unit.read_text()) == ([unit], text)
     rig.run("setup", "--yes", env={"SUBMETRICS_LOG": log, "CLAUDE_CONFIG_DIR": str(rig.home / "work")})
     assert (list(unit.parent.iterdir()), "ExecStart" in unit.read_text()) == ([unit], True)
@@ -117,7 +117,7 @@ def test_systemd_accepts_the_unit_and_its_command_serves_the_right_log(rig, unit
         shlex.split(settings["ExecStart"]), env={"HOME": str(rig.home), "SUBMETRICS_LOG": log}
     ) as daemon:
         try:
-            assert wait_until(lambda: connection.ask(Places(log), {"op": "ping"}, 5))["log"] == log
+            assert wait_until(lambda: connection.ask(log, {"op": "ping"}, 5))["log"] == log
         finally:
             daemon.terminate()
 

@@ -1,5 +1,6 @@
 """The hook's `skill_version`."""
 
+import json
 import os
 import time
 
@@ -58,6 +59,17 @@ def test_it_is_null_once_a_file_has_been_removed(rig, version):
 def test_it_is_null_when_the_skill_cannot_be_found(rig, version, tag):
     save(rig.home / ".claude/skills/review/SKILL.md", "x")
     assert version(tag) is None
+
+
+def test_backfill_finds_the_skill_of_a_projects_plugin_from_any_folder(rig):
+    project = rig.home / "project"
+    save(rig.home / "acme/skills/review/SKILL.md", "x")
+    save(project / ".claude/settings.json", json.dumps({"enabledPlugins": {"acme@team": True}}))
+    installed = {"plugins": {"acme@team": [{"installPath": str(rig.home / "acme")}]}}
+    save(rig.claude_folder / "plugins/installed_plugins.json", json.dumps(installed))
+    rig.session(cwd=str(project), now=time.time() + 5).start("a", "[acme:review] x").finish(usage())
+    rig.run("backfill")
+    assert rig.lines()[0]["skill_version"]
 
 
 def test_backfill_gives_no_version_from_files_that_were_copied_in_with_old_times(rig):

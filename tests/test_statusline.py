@@ -7,7 +7,7 @@ import time
 import pytest
 
 from rig import PROGRAM, line, wait_until
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 from submetrics_made_up.session import usage
 
 OPUS = "claude-opus-5-6"
@@ -81,6 +81,13 @@ def test_unpriced_work_is_marked_and_a_name_stays_text(rig, session):
     session.now, session.prompt = session.now + 10, "later"
     session.start("b", "[a\x1b[2J\nb] x", "glm-5").work([usage()])
     assert shows(rig, session, "$4.00+ (subagents $3.00+) · a[2Jb unpriced", cost={"total_cost_usd": 99})
+
+
+def test_a_warm_up_is_no_subagent(rig, session):
+    warm = session.start("warm", None, OPUS, task="Warmup")
+    warm.path.with_suffix(".meta.json").unlink()
+    warm.finish(dollars(1))
+    assert shows(rig, session, "$4.00 (subagents $3.00, 75%) · review $4.00")
 
 
 def test_the_run_includes_a_skill_that_it_calls(rig, session):

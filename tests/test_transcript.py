@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rig import REQUEST, picked
-from submetrics_client import clock
-from submetrics_client.claude.messages import short_name
-from submetrics_client.claude.reader import Reader
-from submetrics_client.claude.rows import Rows
-from submetrics_client.claude.session import Session
-from submetrics_client.claude.steps import Request
+from submetrics_cli.installation import own_context
+from submetrics_collector import clock
+from submetrics_collector.claude.agent import Agent
+from submetrics_collector.claude.reader import Reader
+from submetrics_collector.claude.rows import Rows
+from submetrics_collector.claude.steps import Request
+from submetrics_collector.log.names import short_name
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -122,9 +123,9 @@ def test_usage_is_split_by_all_that_changes_a_price(agent, logged):
 
 
 def test_rows_that_are_flushed_late_are_waited_for(agent, monkeypatch):
-    monkeypatch.setattr("submetrics_client.claude.agent.FLUSH_WAIT_S", 30)
+    monkeypatch.setattr("submetrics_collector.claude.agent.FLUSH_WAIT_S", 30)
 
-    reader = Session("s", None).agent("a", str(agent.path))
+    reader = Agent.at(str(agent.path), "a", own_context())
     waiting = threading.Thread(target=reader.read_to_ending, args=[float("inf")])
     waiting.start()
     agent.finish(usage())
@@ -152,7 +153,7 @@ def test_reading_in_pieces_gives_the_same_totals(agent, tmp_path):
     agent.work([usage()] * 3)
     agent.finish(usage())
     data, growing = agent.path.read_bytes(), tmp_path / "growing"
-    transcript = Session("s", None).agent("a", str(growing))
+    transcript = Agent.at(str(growing), "a", own_context())
     for start in range(0, len(data), 37):
         with growing.open("ab") as file:
             file.write(data[start : start + 37])

@@ -6,7 +6,7 @@ import re
 import subprocess
 from typing import NamedTuple
 
-from submetrics_client.claude import versions
+from submetrics_collector.claude import skill_hashes
 
 MOST_COMMITS = 200
 FRONT_MATTER = re.compile(r"\A\ufeff?---[ \t]*\n.*?\n---[ \t]*(\n|\Z)", re.DOTALL)
@@ -65,9 +65,11 @@ def _commits(folder: str) -> list[Commit]:
 def _version_at(folder: str, commit: str) -> str:
     paths = map(os.fsdecode, _git(folder, "ls-tree", "-r", "-z", "--name-only", commit).split(b"\0"))
     texts = (
-        path for path in paths if versions.is_text(path) and not any(map(versions.is_skipped, path.split("/")[:-1]))
+        path
+        for path in paths
+        if skill_hashes.is_text(path) and not any(map(skill_hashes.is_skipped, path.split("/")[:-1]))
     )
-    return versions.digest({f"/{path}": _git(folder, "cat-file", "blob", f"{commit}:./{path}") for path in texts})
+    return skill_hashes.digest({f"/{path}": _git(folder, "cat-file", "blob", f"{commit}:./{path}") for path in texts})
 
 
 def _git(folder: str, *arguments: str) -> bytes:

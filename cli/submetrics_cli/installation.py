@@ -3,11 +3,18 @@
 import os
 import sys
 
+from submetrics_client.environment import surroundings
+from submetrics_collector.context import Context
+
 NAME = "subagent-metrics"
 MARKETPLACE = "submetrics"
 PLUGIN = f"{NAME}@{MARKETPLACE}"
 HOOK_PROGRAM = "submetrics-hook"
 START_DAEMON = "Run `submetrics setup`, or without systemd `submetrics daemon`."
+
+
+def own_context() -> Context:
+    return Context(**surroundings())
 
 
 def program() -> list[str]:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from submetrics_client.log.places import Places
+from submetrics_client.environment import log_path
+from submetrics_collector.log.places import Places
 from submetrics_ledger.scopes import Scope
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -38,13 +39,13 @@ def the_log() -> Places:
         raise click.UsageError("this command takes one log, so give -f once")
     if paths and os.path.isdir(paths[0]):
         raise click.UsageError("this command takes one log, and not a folder")
-    return Places(*paths)
+    return Places(log_path(*paths))
 
 
 def the_log_to_write() -> Places:
     """It refuses a file that is no log, before anything is made beside it."""
-    from submetrics_client import files
-    from submetrics_client.log.validity import refuse_if_no_log
+    from submetrics_collector import files
+    from submetrics_collector.log.validity import refuse_if_no_log
 
     places = the_log()
     for path in filter(os.path.exists, (places.log, places.main.log)):

@@ -4,12 +4,13 @@ import json
 import os
 import re
 
-from submetrics_client import files, values
-from submetrics_client.claude.settings import Settings
+from submetrics_collector import files, values
+from submetrics_collector.claude.settings import Settings
 
 from .installation import NAME, PLUGIN
 
-LOG = rf"{NAME}\.jsonl(?![\w.])"
+LOG = re.compile(rf"(/\.claude|CLAUDE_CONFIG_DIR)\}}?/{NAME}\.jsonl\}}?$")
+WORD = r"[^\s;|&()<>]+"
 DECLARATIONS = ("hooks/hooks.json", ".claude-plugin/plugin.json")
 
 
@@ -32,6 +33,12 @@ def _hook_code(root: str) -> list[str]:
 
 
 def _is_append(code: str) -> bool:
-    code = re.sub(r"(?m)^\s*#.*", "", code)
-    variables = (rf"\$\{{?{name}(?![\w.]|\}}\.)" for name in re.findall(rf"\b(\w+)=(?!\"?\$\()\S*{LOG}", code))
-    return bool(re.search(rf"(>>|\btee +-a) *\"?({'|'.join((rf'[^ ;|]*{LOG}', *variables))})", code))
+    """It follows the shell's plain variables, and nothing more."""
+    code, variables = re.sub(r"(?m)^\s*#.*|[\"']", "", code), dict[str, str]()
+
+    def expanded(word: str) -> str:
+        return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: variables.get(found[1] or found[2], found[0]), word)
+
+    for name, value in re.findall(rf"\b(\w+)=({WORD})", code):
+        variables[name] = expanded(value)
+    return any(LOG.search(expanded(target)) for target in re.findall(rf"(?:>>|\btee +-a) *({WORD})", code))

@@ -1,5 +1,7 @@
 """The program's entry point. Claude Code runs `statusline` every few seconds, so that does not wait for click."""
 
+import atexit
+import gc
 import sys
 
 
@@ -9,6 +11,9 @@ def main() -> None:
 
         print_status_line()
     else:
+        # Most commands are short-lived. Looking for cycles as often as usual, and at the exit, takes a sixth of that.
+        gc.set_threshold(20_000, 20, 100)
+        atexit.register(gc.freeze)
         from .main import main as run_command
 
         run_command(prog_name="submetrics")

@@ -10,8 +10,7 @@ import subprocess
 from importlib.resources import files
 from pathlib import Path
 
-from submetrics_client.claude.session import claude_folder
-from submetrics_client.log.places import Places, default_log
+from submetrics_client.environment import config_folder, default_log, log_path
 from submetrics_ledger.errors import UserError
 
 from .installation import program
@@ -68,7 +67,7 @@ def name_for(log: str) -> str:
     own = f"{USUAL}-{hashlib.sha256(os.fsencode(os.path.realpath(log))).hexdigest()[:8]}"
     if holders := _services(USUAL):
         return USUAL if all(_serves(path, log) for path in holders) else own
-    return USUAL if is_usual(log) and is_same(claude_folder(), _config_folder({})) and not _services(own) else own
+    return USUAL if is_usual(log) and is_same(config_folder(), _config_folder({})) and not _services(own) else own
 
 
 def installed(log: str) -> list[Path]:
@@ -78,7 +77,7 @@ def installed(log: str) -> list[Path]:
 
 
 def is_of_other_folder(log: str) -> bool:
-    return any(not is_same(claude_folder(), _config_folder(_variables_in(path))) for path in _services(name_for(log)))
+    return any(not is_same(config_folder(), _config_folder(_variables_in(path))) for path in _services(name_for(log)))
 
 
 def _services(name: str) -> list[Path]:
@@ -87,7 +86,7 @@ def _services(name: str) -> list[Path]:
 
 def _serves(unit: Path, log: str) -> bool:
     variables = _variables_in(unit)
-    if "SUBMETRICS_LOG" not in variables and is_same(claude_folder(), _config_folder(variables)):
+    if "SUBMETRICS_LOG" not in variables and is_same(config_folder(), _config_folder(variables)):
         return is_usual(log)
     return is_same(log, variables.get("SUBMETRICS_LOG") or default_log(_config_folder(variables)))
 
@@ -148,7 +147,7 @@ def _template(kind: str) -> str:
 def _from_template(kind: str, log: str, variables: dict[str, str]) -> str:
     """It names this installation, and the settings that decide which log and config it uses."""
     paths = {name: os.environ[name] for name in CARRIED if os.environ.get(name)}
-    if log != Places().log:
+    if log != log_path():
         paths["SUBMETRICS_LOG"] = log
     variables = {name: os.path.abspath(os.path.expanduser(path)) for name, path in paths.items()} | variables
     lines = [f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()]

@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from submetrics_client import clock, files, values
-from submetrics_client.claude.causes import Causes
-from submetrics_client.claude.reader import Reader
-from submetrics_client.claude.record import counted_fields, line_with
-from submetrics_client.claude.rows import Rows
-from submetrics_client.claude.session import Session, claude_folder
-from submetrics_client.claude.steps import Request
-from submetrics_client.log.usage import UsageSum
-from submetrics_ledger.call import Call, call_of
-from submetrics_ledger.causes import charges_of
+from submetrics_client.environment import config_folder
+from submetrics_collector import clock, files, values
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.claude.prompt_shares import Causes
+from submetrics_collector.claude.reader import Reader
+from submetrics_collector.claude.rows import Rows
+from submetrics_collector.claude.steps import Request
+from submetrics_collector.log.lines import counted_fields, line_with
+from submetrics_collector.log.usage import UsageSum
+from submetrics_ledger.call import Call
+from submetrics_ledger.charges import charges_of
 from submetrics_ledger.lines import decode
 from submetrics_ledger.prices import Prices
 
@@ -41,12 +42,12 @@ def view_of(calls: Sequence[Call], prices: Prices) -> View | None:
 
 def transcripts_of(calls: Sequence[Call]) -> Iterator[tuple[str, bool]]:
     """Of one session's calls: each path that still exists, and whether it is the main transcript."""
-    name, projects = calls[0].session or "", f"{claude_folder()}/projects"
+    name, projects = calls[0].session or "", f"{config_folder()}/projects"
     for project in files.names(projects) if "/" not in name else ():
-        session = Session(name, f"{projects}/{project}/{name}.jsonl")
+        session = SessionFiles(name, f"{projects}/{project}/{name}.jsonl")
         if any(call.kind == "main" for call in calls) and os.path.isfile(session.path or ""):
             yield session.path or "", True
-        paths = (session.agent(call.agent_id).path for call in calls if call.kind == "subagent" and call.agent_id)
+        paths = (session.transcript_of(call.agent_id) for call in calls if call.kind == "subagent" and call.agent_id)
         yield from ((path, False) for path in paths if os.path.isfile(path))
 
 
@@ -71,7 +72,7 @@ def _read(path: str, prices: Prices, *, is_main: bool) -> View:
     ended = max((clock.seconds(request.row.get("timestamp")) or 0 for request in requests.values()), default=0)
     line = line_with(ts=clock.stamp(ended), agent_id=path, causes=causes.so_far(), **counted_fields(usage, None, None))
     results = []
-    for cause, charge in charges_of([call_of([decode(values.encode(line))], prices)], prices).items():
+    for cause, charge in charges_of([Call([decode(values.encode(line))], prices)], prices).items():
         if use := uses.get(cause.name or "") if cause.cause == "tool" else None:
             given = values.mapping(use.get("input"))
             target = next(filter(None, (values.text(given.get(name)) for name in TARGETS)), None)

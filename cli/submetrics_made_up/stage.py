@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import submetrics_client
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+import submetrics_collector
+from submetrics_client import connection
+from submetrics_collector.log.places import Places
 
 START_WAIT_S = 30
-HOOK = "import sys; sys.path.append(sys.argv[1]); from submetrics_client.hook import main; main()"
+HOOK = "import sys; sys.path += sys.argv[1:]; from submetrics_client.hook import main; main()"
 
 
 class Stage:
@@ -27,20 +28,16 @@ class Stage:
         self.places = Places(str(self.log))
         self.environment = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PID": str(os.getpid())}
         self.prefix: list[str] = []  # of every command
-        self.hook_command = [
-            sys.executable,
-            "-I",
-            "-S",
-            "-c",
-            HOOK,
-            str(Path(submetrics_client.__file__).parent.parent),
-        ]
+        folders = (
+            str(Path(file).parent.parent) for file in (submetrics_client.__file__, submetrics_collector.__file__)
+        )
+        self.hook_command = [sys.executable, "-I", "-S", "-c", HOOK, *folders]
 
     def fire(self, event: dict[str, Any]) -> None:
         subprocess.run(self.hook_command, input=json.dumps(event).encode(), env=self.environment, check=True)
 
     def ping(self) -> dict[str, Any]:
-        return connection.ask(self.places, {"op": "ping"}, 5)
+        return connection.ask(self.places.log, {"op": "ping"}, 5)
 
     def start_daemon(self, environment: dict[str, str] | None = None) -> "subprocess.Popen[bytes]":
         command = [*self.prefix, sys.executable, "-P", "-m", "submetrics_cli", "daemon"]

@@ -1,7 +1,7 @@
-"""The hook, and all that it shares with the daemon and the command.
+"""The hook: it parses its event into a record, sends that to the daemon, and prints a budget's reply.
 
 This is the hot path: standard library only, Python 3.9, and no import that an event does not need.
 `typing`, `dataclasses`, `pathlib` and `logging` would each add half of Python's start-up time.
 """
 
-__version__ = "0.13.0"
+__version__ = "0.14.0"

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import msgspec
 
-from submetrics_client.claude.rows import Rows
-from submetrics_client.log import seal
-from submetrics_client.log.places import Places
+from submetrics_collector.claude.rows import Rows
+from submetrics_collector.log import seal
+from submetrics_collector.log.places import Places
 from submetrics_ledger import lines
 from submetrics_ledger.limits import Spend
 from submetrics_ledger.prices import Prices

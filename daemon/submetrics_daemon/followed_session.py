@@ -1,118 +1,132 @@
-"""Following one open session."""
+"""The figures of one open session: from its lines where the log has all of a call, and else from the fold."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from submetrics_client import files
-from submetrics_client.claude.agent import Agent
-from submetrics_client.claude.endings import is_leftover, whole_call
-from submetrics_client.claude.rows import Rows
-from submetrics_client.claude.session import Project, Session
-from submetrics_client.log import seal, troubles
-from submetrics_client.log.checkpoint import Checkpoint
-from submetrics_client.log.places import Places
+import msgspec
+
+from submetrics_collector.claude import work
+from submetrics_collector.claude.fold import Fold
+from submetrics_collector.claude.session import Session
+from submetrics_collector.log import troubles
+from submetrics_collector.log.parts import merge
+from submetrics_collector.log.places import Places
+from submetrics_ledger.call import Call
 from submetrics_ledger.cost import Cost
-from submetrics_ledger.limits import Spend
+from submetrics_ledger.limits import Spend, facts_of
+from submetrics_ledger.lines import Line
 from submetrics_ledger.prices import Prices
+from submetrics_ledger.summary import local_period
 
-from .followed_call import FollowedCall
-from .followed_main import FollowedMain
-from .live import LiveSession
+from .live import LiveCall, LiveSession, Spending
+from .logged_calls import LoggedCalls
 from .pace import Pace
+
+SHOWN = ("agent_id", "parent_agent_id", "skill", "model", "unpriced_model", "description", "status", "duration_ms")
+Lines = list[dict[str, Any]]
+
+
+class Priced(NamedTuple):
+    call: Call
+    spend: Spend
 
 
 class FollowedSession:
-    def __init__(self, places: Places, session: Session, checkpoint: Checkpoint) -> None:
+    def __init__(self, places: Places, session: Session) -> None:
         self.places = places
-        self.session = session
-        self.calls: dict[str, FollowedCall] = {}
+        self.fold = Fold(session)
         self.spends: list[Spend] = []  # replaced whole
-        self._handed_over: set[str] = set()
-        self._checkpoint = checkpoint
-        self._offsets: dict[str, list[int]] = {}
-        self._main = FollowedMain(session)
+        self._logged = LoggedCalls(places, session.files.id)
+        self._tool_uses: dict[str, tuple[str | None, bool]] = {}
+        self._priced: dict[str, tuple[object, Priced]] = {}  # each with what it was worked out from
         self._pace, self._main_pace = Pace(), Pace()
 
-    def update(self, prices: Prices, others: Mapping[str, "FollowedSession"], is_left: bool) -> LiveSession:
-        for agent_id, path in self.session.transcripts().items():
-            if agent_id not in self.calls and agent_id not in self._handed_over:
-                self._follow(agent_id, path)
-        self._read_log()
-        for agent_id, call in list(self.calls.items()):
-            try:
-                self._update(agent_id, call, prices, others)
-            except Exception as error:  # whatever one transcript holds, the others go on
-                self.session.note_fault(call.agent.path, error)
-        main = self._main.update(prices)
-        troubles.note_faults(self.places, self.session.faults)
+    def advance(self) -> None:
+        self._logged.read()
+        self.fold.advance(self._logged.sizes)
+        troubles.note_faults(self.places, self.fold.session.files.faults)
 
-        ours = [call for call in self.calls.values() if call.live and self._is_ours(call)]
-        calls = [call.live for call in ours if call.live]
-        self.spends = [*self._main.spends, *(call.spend for call in ours)]
-        cost = Cost.sum(map(Cost.of, calls))
-        pace = self._pace.note(time.monotonic(), cost.dollars, prices)
+    def figures(self, unlogged: Mapping[str, work.Call], prices: Prices, *, is_left: bool) -> LiveSession:
+        """`unlogged` are its calls that have grown since their lines, in whichever session's files."""
+        session, found = self.fold.session, self.fold.work()
+        stretches = [self._stretch(each, prices) for each in found.stretches if each.name not in found.copies]
+        priced = {name: self._call(name, unlogged.get(name), prices) for name in {**self._logged.parts, **unlogged}}
+        # A turn that a notification starts belongs to a run before its first request is written.
+        self.spends = [Spend(**found.turn), *(each.spend for each in (*stretches, *priced.values()))]
+        calls = [self._live(name, each.call, unlogged.get(name)) for name, each in priced.items()]
+        of_calls, main = (
+            _spending([each.call for each in priced.values()]),
+            _spending([each.call for each in stretches]),
+        )
+        pace = self._pace.note(time.monotonic(), of_calls.cost_usd or 0, prices)
         return LiveSession(
-            session=self.session.id,
-            project=self.session.repository_of(self.session.cwd),
-            requests=sum(call.requests for call in calls),
-            total_tokens=sum(call.total_tokens for call in calls),
-            **cost.fields(),
-            usd_per_minute=None if cost.usd is None else pace,
+            session=session.files.id,
+            project=session.repository_of(session.files.cwd),
+            **msgspec.structs.asdict(of_calls),
+            usd_per_minute=None if of_calls.cost_usd is None else pace,
             is_left=is_left,
             subagents=calls,
-            main=main,
-            main_usd_per_minute=self._main_pace.note(time.monotonic(), (main and main.cost_usd) or 0, prices),
+            main=main if stretches else None,
+            main_usd_per_minute=self._main_pace.note(time.monotonic(), main.cost_usd or 0, prices),
         )
 
-    def _follow(self, agent_id: str, path: str | None) -> None:
-        self.calls[agent_id] = FollowedCall(self.session, Agent(agent_id, [path or ""], Rows(path)))
+    def _stretch(self, stretch: work.Stretch, prices: Prices) -> Priced:
+        priced = self._remembered(stretch.name, (stretch, prices), lambda: _priced([stretch.record], [], prices))
+        priced.spend.turn_id = stretch.turn_id
+        return priced
 
-    def _read_log(self) -> None:
-        """What has been read stays, so that moving the log away does not reset a budget."""
-        try:
-            with files.open_regular(self.places.log) as log:
-                self._checkpoint.enter(seal.generation(self.places))
-                self._checkpoint.catch_up(log)
-                sizes = self._checkpoint.logged_sizes(self.session.id)
-                for agent_id, offsets in list(self._checkpoint.offsets.get(self.session.id, {}).items()):
-                    if offsets != self._offsets.get(agent_id):
-                        self._offsets[agent_id] = list(offsets)
-                        if agent_id not in self.calls:  # it left no file here
-                            self._follow(agent_id, None)
-                        if lines := self._checkpoint.lines(log, self.session.id, agent_id):
-                            size = sizes.get(agent_id, -1) if self.calls[agent_id].agent.path else 0
-                            self.calls[agent_id].note_logged(lines, size)
-        except OSError:
-            return  # the transcripts say the same
+    def _call(self, name: str, found: work.Call | None, prices: Prices) -> Priced:
+        logged = self._logged.parts.get(name, [])
 
-    def _update(
-        self, agent_id: str, call: FollowedCall, prices: Prices, others: Mapping[str, "FollowedSession"]
-    ) -> None:
-        """A call that goes on in other files stays with the session that started it, as in the log."""
-        call.update(prices)
-        if call.is_whole or not self._ran_here(call.agent):
-            return
-        self.session.project, self.session.joins = Project(self.session.project.folder), {}  # there may be new files
-        first, whole = whole_call(self.session, call.agent)
-        home = others.get(first.id, self)
-        if home is self and whole is call.agent:
-            call.is_whole = True
-            return
-        del self.calls[agent_id]
-        self._handed_over.add(agent_id)
-        home.calls[whole.id] = FollowedCall(home.session if home is not self else first, whole, is_whole=True)
-        home.calls[whole.id].update(prices)
-        home._offsets.pop(whole.id, None)
+        def price() -> Priced:
+            if not found or not _is_ahead(found, logged):
+                return _priced(logged, logged, prices)
+            priced = _priced([found.record], logged, prices)
+            priced.spend.last_active = found.whole.totals.time.last_active or priced.call.ended  # to the millisecond
+            return priced
 
-    def _ran_here(self, agent: Agent) -> bool:
-        last = agent.totals.last
-        return last is not None and last.row.get("sessionId") in (None, self.session.id)
+        return self._remembered(name, (found, logged, prices), price)
 
-    def _is_ours(self, call: FollowedCall) -> bool:
-        """A call, and not a copy of what an earlier session ran."""
-        agent = call.agent
-        if agent.is_helper or agent.task == "Warmup":
-            return False
-        if call.is_whole or call.is_unreadable or agent.id in self._offsets:
-            return True
-        return not agent.totals.last and not is_leftover(self.session, agent)
+    def _remembered(self, name: str, sources: object, price: Callable[[], Priced]) -> Priced:
+        if name not in self._priced or self._priced[name][0] != sources:
+            self._priced[name] = sources, price()
+        return self._priced[name][1]
+
+    def _live(self, name: str, call: Call, found: work.Call | None) -> LiveCall:
+        if found or name not in self._tool_uses:
+            agent = found.whole if found else self.fold.session.opening(name, meta_only=True)
+            self._tool_uses[name] = agent.tool_use_id, agent.tool_use_id is None and agent.gets_a_response
+        return LiveCall(
+            **{field: getattr(call, field) for field in SHOWN},
+            **call.spent.fields(),
+            requests=call.requests,
+            total_tokens=call.total_tokens,
+            started=call.began,
+            tool_use_id=self._tool_uses[name][0],
+            hides_tool_use=self._tool_uses[name][1],
+        )
+
+
+def _is_ahead(found: work.Call, logged: Lines) -> bool:
+    """A logged call whose transcript has gained no message since has not been resumed."""
+    if not logged:
+        return True
+    return found.record["ts"] > logged[-1]["ts"] or (found.record["requests"] or 0) > (
+        merge(logged).get("requests") or 0
+    )
+
+
+def _priced(lines: Lines, logged: Lines, prices: Prices) -> Priced:
+    call = Call(msgspec.convert(lines, list[Line]), prices)
+    day = local_period("day", call.ended)
+    earlier = (part for part in msgspec.convert(logged, list[Line]) if local_period("day", part.ts.timestamp()) < day)
+    last_day_dollars = call.dollars - sum(Call([part], prices).dollars for part in earlier)
+    dollars = {"dollars": call.dollars, "assumed": prices.assumed_for(call.usage, call.ended)}
+    facts = facts_of(merge(lines)) | {"began": call.began}
+    return Priced(call, Spend(**facts, **dollars, last_active=call.ended, last_day_dollars=last_day_dollars))
+
+
+def _spending(calls: list[Call]) -> Spending:
+    requests, tokens = sum(call.requests for call in calls), sum(call.total_tokens for call in calls)
+    return Spending(requests=requests, total_tokens=tokens, **Cost.sum(call.spent for call in calls).fields())

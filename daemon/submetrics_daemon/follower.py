@@ -7,10 +7,12 @@ from collections.abc import Callable
 
 import anyio
 
-from submetrics_client.claude.session import Session
-from submetrics_client.log.checkpoint import Checkpoint
-from submetrics_client.log.places import Places
-from submetrics_client.sessions.owners import all_owners, owners_in
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.claude.session import Session
+from submetrics_collector.claude.work import Call
+from submetrics_collector.context import Context
+from submetrics_collector.log.places import Places
+from submetrics_collector.sessions.owners import Owners, all_owners
 from submetrics_ledger.limits import Spend, counted_by
 from submetrics_ledger.moments import moment
 
@@ -27,7 +29,10 @@ logger = logging.getLogger(__name__)
 
 
 class Follower:
-    def __init__(self, places: Places, current: CurrentConfig, on_close: Callable[[str], None]) -> None:
+    def __init__(
+        self, places: Places, context: Context, current: CurrentConfig, on_close: Callable[[str], None]
+    ) -> None:
+        self.context = context
         self.places = places
         self.current = current
         self.sessions: dict[str, LiveSession] = {}  # replaced whole, so the thread never changes what is being read
@@ -77,28 +82,43 @@ class Follower:
                 await self._woken.wait()
 
     def _round(self, only: set[str] | None) -> dict[str, LiveSession]:
-        looked_at = all_owners(self.places) if only is None else [owners_in(self.places.session(each)) for each in only]
-        opened = [(each.session, each.is_left) for each in looked_at if each.session and each.live]
+        if only is None:
+            looked_at = all_owners(self.places, self.context)
+        else:
+            looked_at = [Owners(self.places.session(each), self.context) for each in only]
+        opened = {each.session.id: (each.session, each.is_left) for each in looked_at if each.session and each.live}
         kept = {} if only is None else {name: live for name, live in self.sessions.items() if name not in only}
-        closed = self.sessions.keys() - kept.keys() - {session.id for session, _ in opened}
-        final_figures = {name: live for name in closed if (live := self._update(name, is_left=True))}
-        self._followed = {name: self._followed[name] for name in kept} | {
-            session.id: self._followed.get(session.id) or self._follow(session) for session, _ in opened
+        closed = self.sessions.keys() - kept.keys() - opened.keys()
+        self._followed |= {
+            name: self._follow(found) for name, (found, _) in opened.items() if name not in self._followed
         }
-        for session, is_left in opened:
-            if live := self._update(session.id, is_left=is_left):
-                kept[session.id] = live
-        self._note_ended(kept, final_figures)
+        figures = self._figures({name: is_left for name, (_, is_left) in opened.items()} | dict.fromkeys(closed, True))
+        kept |= {name: live for name, live in figures.items() if name not in closed}
+        self._followed = {name: each for name, each in self._followed.items() if name in kept}
+        self._note_ended(kept, {name: live for name, live in figures.items() if name in closed})
         self._spends = {name: self._followed[name].spends for name in kept}
         self.today = None if self.current.config.budget.day_usd is None else self._spent_today()
         return kept
 
-    def _update(self, session: str, *, is_left: bool) -> LiveSession | None:
-        try:
-            return self._followed[session].update(self.current.prices, self._followed, is_left)
-        except Exception:  # whatever one transcript holds, the other sessions and the writer go on
-            logger.exception("could not follow session %s", session)
-            return None
+    def _figures(self, are_left: dict[str, bool]) -> dict[str, LiveSession]:
+        for name in are_left:
+            self._followed[name].advance()
+        figures, calls = {}, self._calls_by_home()
+        for name, is_left in are_left.items():
+            try:
+                figures[name] = self._followed[name].figures(calls[name], self.current.prices, is_left=is_left)
+            except Exception:  # whatever one session holds, the others and the writer go on
+                logger.exception("could not follow session %s", name)
+        return figures
+
+    def _calls_by_home(self) -> dict[str, dict[str, Call]]:
+        """A call that goes on in other files stays with the session that started it, as long as that is open."""
+        homes: dict[str, dict[str, Call]] = {name: {} for name in self._followed}
+        found = [(name, call) for name, each in self._followed.items() for call in each.fold.work().calls]
+        for name, call in sorted(found, key=lambda each: each[1].record["requests"] or 0):  # the fullest stays
+            if call.record["session"] in homes or call.last_ran_in(name):
+                homes.get(call.record["session"], homes[name])[call.record["agent_id"]] = call
+        return homes
 
     def _note_ended(self, sessions: dict[str, LiveSession], closed: dict[str, LiveSession]) -> None:
         """A session has ended when it is closed, or when it was left and its last subagent has finished."""
@@ -122,5 +142,5 @@ class Follower:
             dollars=sum(each.last_day_dollars for each in of_today), assumed=sum(each.assumed for each in of_today)
         )
 
-    def _follow(self, session: Session) -> FollowedSession:
-        return FollowedSession(self.places, session, Checkpoint.load(self.places, session.id))
+    def _follow(self, found: SessionFiles) -> FollowedSession:
+        return FollowedSession(self.places, Session(found, self.context, self.places.session(found.id)))

@@ -5,8 +5,8 @@ import uuid
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from submetrics_client.claude.messages import BUDGET_OPENING
-from submetrics_client.log.places import Places
+from submetrics_collector.claude.messages import BUDGET_OPENING
+from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit, Spend
 from submetrics_ledger.words import in_dollars
 

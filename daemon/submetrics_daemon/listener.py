@@ -6,9 +6,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from submetrics_client import files
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import connection
+from submetrics_collector import files
+from submetrics_collector.log.places import Places
 from submetrics_ledger import config
 
 
@@ -34,16 +34,16 @@ def listening(places: Places) -> Iterator[socket.socket]:
         files.remove(places.config_link)
         with suppress(OSError):  # some file systems have no links
             os.symlink(config.path(), places.config_link)
-        files.remove(places.socket)  # the lock is ours, so any socket is stale
-        connection.reach(places.socket, listener.bind)
+        files.remove(connection.socket_of(places.log))  # the lock is ours, so any socket is stale
+        connection.reach(connection.socket_of(places.log), listener.bind)
         listener.listen(socket.SOMAXCONN)
-        os.chmod(places.socket, 0o600)
-        ours = inode_of(places.socket)
+        os.chmod(connection.socket_of(places.log), 0o600)
+        ours = inode_of(connection.socket_of(places.log))
         try:
             yield listener
         finally:
-            if inode_of(places.socket) == ours:
-                files.remove(places.socket)
+            if inode_of(connection.socket_of(places.log)) == ours:
+                files.remove(connection.socket_of(places.log))
 
 
 def tell_systemd_ready() -> None:

@@ -3,9 +3,9 @@
 import zlib
 from contextlib import suppress
 
-from submetrics_client import cache, files
-from submetrics_client.claude.messages import BUDGET_OPENING
-from submetrics_client.log.places import Places
+from submetrics_collector import cache, files
+from submetrics_collector.claude.messages import BUDGET_OPENING
+from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit
 
 MOST_TOLD = 5  # in one message

@@ -1,6 +1,6 @@
 """The requests on the socket, one JSON object a line. docs/daemon.md has the replies."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -20,6 +20,13 @@ class Ping(Request, tag="ping"):
 
 class Commit(Request, tag="commit"):
     records: list[Record]
+
+
+class Collect(Request, tag="collect"):
+    """A hook's record, to be completed from the transcripts."""
+
+    version: str
+    record: dict[str, Any]
 
 
 class Watch(Request, tag="watch"):
@@ -51,5 +58,5 @@ class Limits(Request, tag="budget"):
     prompt_id: Text | None = None
 
 
-AnyRequest = Ping | Commit | Watch | Top | Check | Limits
+AnyRequest = Ping | Commit | Collect | Watch | Top | Check | Limits
 decode = msgspec.json.Decoder(AnyRequest).decode

@@ -6,10 +6,11 @@ from typing import Any
 
 import anyio
 
-from submetrics_client.log import spool
-from submetrics_client.log.places import Places
-from submetrics_client.sessions.owners import all_owners
-from submetrics_client.sessions.recovery import recover
+from submetrics_collector.context import Context
+from submetrics_collector.log import spool
+from submetrics_collector.log.places import Places
+from submetrics_collector.sessions.owners import all_owners
+from submetrics_collector.sessions.recovery import recover
 
 from .writer import Writer
 
@@ -20,7 +21,8 @@ logger = logging.getLogger(__name__)
 
 
 class Recovery:
-    def __init__(self, places: Places, writer: Writer) -> None:
+    def __init__(self, places: Places, context: Context, writer: Writer) -> None:
+        self.context = context
         self.places = places
         self.writer = writer
         self._woken = anyio.Event()
@@ -43,10 +45,12 @@ class Recovery:
         try:
             if spool.waiting(self.places):
                 self._send([])
-            recover(self.places, self._send, time.monotonic() + RECOVERY_S)
+            recover(self.places, self.context.but(deadline=time.monotonic() + RECOVERY_S), self._send)
         except OSError:
             return True  # the writer has said why
-        return bool(spool.waiting(self.places)) or any(each.live or each.gone for each in all_owners(self.places))
+        return bool(spool.waiting(self.places)) or any(
+            each.live or each.gone for each in all_owners(self.places, self.context)
+        )
 
     def _send(self, records: list[dict[str, Any]]) -> None:
         anyio.from_thread.run(self.writer.commit, records)

@@ -12,13 +12,18 @@ import msgspec
 from anyio.abc import SocketListener, SocketStream, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from submetrics_client import __version__, values
-from submetrics_client.hook.connection import PROTOCOL
-from submetrics_client.log.places import Places
-from submetrics_client.log.validity import invalid_field
+from submetrics_client import __version__, connection
+from submetrics_client.connection import PROTOCOL
+from submetrics_client.environment import surroundings
+from submetrics_collector import values
+from submetrics_collector.context import Context
+from submetrics_collector.log.places import Places
+from submetrics_collector.log.validity import invalid_field
+from submetrics_ledger import quick_json
 from submetrics_ledger.limits import Spend
 
 from . import protocol
+from .collecting import Collecting
 from .current_config import CurrentConfig
 from .follower import Follower
 from .gate import Gate
@@ -58,19 +63,21 @@ class Server:
     def __init__(self, places: Places) -> None:
         self.places = places
         self.writer = Writer(places)
-        self.recovery = Recovery(places, self.writer)
+        context = Context(**surroundings(), parse=quick_json.parse)
+        self.collecting = Collecting(places, context, self.writer, self._reply_to_collector)
+        self.recovery = Recovery(places, context, self.writer)
         self.current = CurrentConfig()
         self.gate = Gate(places, self.current)
-        self.follower = Follower(places, self.current, self.gate.forget)
+        self.follower = Follower(places, context, self.current, self.gate.forget)
         self.refused = 0
 
     async def listen(self, opened: socket.socket, held: ExitStack, tasks: TaskGroup) -> None:
         """If the socket is deleted, as with its folder, open another: without one no budget would hold."""
         while True:
-            ours = inode_of(self.places.socket)
+            ours = inode_of(connection.socket_of(self.places.log))
             async with await SocketListener.from_socket(opened) as listener, anyio.create_task_group() as accepting:
                 accepting.start_soon(self._accept, listener, tasks)
-                while ours and inode_of(self.places.socket) == ours:
+                while ours and inode_of(connection.socket_of(self.places.log)) == ours:
                     await anyio.sleep(SOCKET_CHECK_S)
                 accepting.cancel_scope.cancel()
             held.close()
@@ -115,9 +122,17 @@ class Server:
         except (msgspec.DecodeError, ValueError, RecursionError, OSError) as error:
             self.refused += 1
             return {"ok": False, "error": str(error)[:500]}
+        except Exception as error:  # whatever an event holds, the daemon must go on
+            logger.exception("could not answer a request")
+            return {"ok": False, "error": repr(error)[:500]}
+
+    async def _reply_to_collector(self, request: Reply) -> Reply:
+        return await self._reply(values.encode({"v": PROTOCOL, **request}))
 
     async def _answer(self, request: protocol.AnyRequest) -> Reply:
         match request:
+            case protocol.Collect():
+                return {"answer": await self.collecting.collect(request)}
             case protocol.Commit():
                 records = msgspec.to_builtins(request.records)
                 if name := next(filter(None, map(invalid_field, records)), None):

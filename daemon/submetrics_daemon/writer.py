@@ -10,8 +10,8 @@ from typing import Any
 import anyio
 import msgspec
 
-from submetrics_client.log.commit import commit
-from submetrics_client.log.places import Places
+from submetrics_collector.log.commit import commit
+from submetrics_collector.log.places import Places
 
 LOCK_WAIT_S = 0.5  # less than a hook waits for us
 

@@ -1,17 +1,22 @@
 """Calls: the lines of a subagent, merged and priced. A stretch of the main conversation has the same shape."""
 
+import copy
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import msgspec
 
-from submetrics_client.log.parts import merge
+from submetrics_collector.log.parts import merge
 
 from .cost import Cost
-from .lines import Line, main_model
-from .pieces import SUMMED, Piece, pieces_of
+from .lines import Line, Usage, main_model
+from .pieces import SUMMED, Piece, pieces_of, sum_of
 from .prices import Prices
+
+_sums_of = attrgetter(*SUMMED)
 
 
 class Span(NamedTuple):
@@ -19,40 +24,71 @@ class Span(NamedTuple):
     end: float
 
 
-class Call(Line, kw_only=True, gc=False):
-    """It has the fields of a line, with zero for a sum that is not known."""
+def _from(path: str) -> Any:
+    return property(attrgetter(path))
 
-    if TYPE_CHECKING:
-        total_tokens: int = 0
-        duration_ms: int = 0
-        input_tokens: int = 0
-        output_tokens: int = 0
-        cache_read_tokens: int = 0
-        cache_write_tokens: int = 0
-        requests: int = 0
-        denied_calls: int = 0
 
-    ended: float
-    model_id: str | None
-    spent: Cost
-    unpriced_model: str | None
-    source: str
-    parts: Sequence[Line]
-    pieces: Sequence[Piece]  # empty if it spent all at one time, on one model
-    place: tuple[int, int] | None = None  # of its first line in an index: the number of the log, and the offset
-    left_out: Sequence[Line] = ()  # the parts that a filter took from it
+class Call:
+    __slots__ = ("left_out", "line", "parts", "pieces", "place", "source", "spent", "sums", "unpriced_model")
 
-    @property
-    def cost(self) -> float | None:
-        return self.spent.usd
+    def __init__(
+        self, parts: Sequence[Line], prices: Prices, source: str = "", place: tuple[int, int] | None = None
+    ) -> None:
+        """`parts` are in their order. `place` is that of the first in an index: the log's number, and the offset."""
+        line = parts[0] if len(parts) == 1 else msgspec.convert(merge(msgspec.to_builtins(parts)), Line)
+        dollars, unpriced, model_id, self.unpriced_model = 0.0, line.total_tokens or 0, None, None
+        for part in parts:  # each at the rates of its own day
+            ended = part.ts.timestamp()
+            priced = prices.of(part.usage or (), ended)
+            dollars, unpriced = dollars + priced.dollars, unpriced - priced.tokens
+            model_id, self.unpriced_model = (
+                main_model(part.usage or ()) or model_id,
+                priced.unpriced_model or self.unpriced_model,
+            )
+        self.line = line  # its parts as one
+        self.parts = parts
+        self.left_out: Sequence[Line] = ()  # the parts that a filter took from it
+        self.pieces: Sequence[Piece] = (
+            pieces_of(line, parts, prices) if len(parts) > 1 or len(line.usage or ()) > 1 else ()
+        )
+        counts = [count or 0 for count in _sums_of(line)]
+        self.sums = Piece(line.part, ended, line.model, model_id, line.usage or (), dollars, max(0, unpriced), *counts)
+        self.spent = cost_of(line, dollars, max(0, unpriced))
+        self.source, self.place = source, place
 
-    @property
-    def dollars(self) -> float:
-        return self.spent.dollars
+    ts: datetime = _from("line.ts")
+    session: str | None = _from("line.session")
+    agent_id: str | None = _from("line.agent_id")
+    parent_agent_id: str | None = _from("line.parent_agent_id")
+    prompt_id: str | None = _from("line.prompt_id")
+    kind: str = _from("line.kind")
+    skill: str | None = _from("line.skill")
+    skill_version: str | None = _from("line.skill_version")
+    subagent_type: str | None = _from("line.subagent_type")
+    description: str | None = _from("line.description")
+    status: str = _from("line.status")
+    accuracy: str = _from("line.accuracy")
+    project: str | None = _from("line.project")
+    branch: str | None = _from("line.branch")
+    pr: str | None = _from("line.pr")
+    person: str | None = _from("line.person")
 
-    @property
-    def unpriced_tokens(self) -> int:
-        return self.spent.unpriced_tokens
+    ended: float = _from("sums.ended")
+    model: str | None = _from("sums.model")
+    model_id: str | None = _from("sums.model_id")
+    usage: Sequence[Usage] = _from("sums.usage")
+    total_tokens: int = _from("sums.total_tokens")
+    input_tokens: int = _from("sums.input_tokens")
+    output_tokens: int = _from("sums.output_tokens")
+    cache_read_tokens: int = _from("sums.cache_read_tokens")
+    cache_write_tokens: int = _from("sums.cache_write_tokens")
+    requests: int = _from("sums.requests")
+    duration_ms: int = _from("sums.duration_ms")
+    denied_calls: int = _from("sums.denied_calls")
+
+    cost: float | None = _from("spent.usd")
+    dollars: float = _from("spent.dollars")
+    unpriced_tokens: int = _from("spent.unpriced_tokens")
 
     @property
     def spans(self) -> list[Span]:
@@ -61,64 +97,47 @@ class Call(Line, kw_only=True, gc=False):
 
     @property
     def started(self) -> float:
-        return min(span.start for span in self.spans)
+        return (
+            self.ended - self.duration_ms / 1000 if not self.pieces and len(self.parts) == 1 else min(self.spans).start
+        )
 
     @property
     def began(self) -> float:
         """For putting work in order. Without `started_ms` it is good to a second, and ties keep the log's order."""
-        return math.ceil(self.started) if self.started_ms is None else self.started_ms / 1000
+        return math.ceil(self.started) if self.line.started_ms is None else self.line.started_ms / 1000
 
     @property
     def is_by_tag(self) -> bool:
         """Whether it has its skill from a tag, its own or an ancestor's, and not from Claude Code."""
-        return self.attributed_by in ("tag", "parent") or (self.is_tagged and self.kind == "subagent")
+        return self.line.attributed_by in ("tag", "parent") or (self.is_tagged and self.kind == "subagent")
 
     @property
     def is_tagged(self) -> bool:
         """Whether it has its skill from a tag of its own."""
-        return bool(self.tag) and self.attributed_by in (None, "tag")
+        return bool(self.line.tag) and self.line.attributed_by in (None, "tag")
+
+    def spending(self) -> Iterator[tuple[Usage, float, int]]:
+        """Each entry of its usage that the filters left it, with the time that sets its rates, and its part."""
+        if self.pieces:
+            return ((used, piece.ended, piece.part) for piece in self.pieces for used in piece.usage)
+        return ((used, part.ts.timestamp(), part.part) for part in self.parts for used in part.usage or ())
+
+    def shown_with(self, **fields: object) -> "Call":
+        """The same call under another name or parent."""
+        other = copy.copy(self)
+        other.line = msgspec.structs.replace(self.line, **fields)
+        return other
 
     def narrowed_to(self, pieces: Sequence[Piece]) -> "Call":
         """The same call with only some of its spending."""
         if len(pieces) == len(self.pieces):
             return self
-        last, numbers = pieces[-1], {piece.part for piece in pieces}
-        return msgspec.structs.replace(
-            self,
-            **{name: sum(piece.sums[name] for piece in pieces) for name in SUMMED},
-            ended=last.ended,
-            model=last.model,
-            model_id=last.model_id,
-            spent=cost_of(self, sum(piece.dollars for piece in pieces), sum(piece.unpriced_tokens for piece in pieces)),
-            parts=[part for part in self.parts if part.part in numbers],
-            pieces=pieces,
-            left_out=[*self.left_out, *(part for part in self.parts if part.part not in numbers)],
-        )
-
-
-def call_of(parts: Sequence[Line], prices: Prices, source: str = "") -> Call:
-    """`parts` are in their order."""
-    whole = parts[0] if len(parts) == 1 else msgspec.convert(merge(msgspec.to_builtins(parts)), Line)
-    dollars, unpriced_tokens, model_id, unpriced_model = 0.0, whole.total_tokens or 0, None, None
-    for part in parts:  # each at the rates of its own day
-        ended = part.ts.timestamp()
-        priced = prices.of(part.usage or (), ended)
-        dollars, unpriced_tokens = dollars + priced.dollars, unpriced_tokens - priced.tokens
-        model_id, unpriced_model = main_model(part.usage or ()) or model_id, priced.unpriced_model or unpriced_model
-    call = Call(
-        *msgspec.structs.astuple(whole),
-        ended=ended,
-        model_id=model_id,
-        spent=cost_of(whole, dollars, max(0, unpriced_tokens)),
-        unpriced_model=unpriced_model,
-        source=source,
-        parts=parts,
-        pieces=pieces_of(whole, parts, prices) if len(parts) > 1 or len(whole.usage or ()) > 1 else (),
-    )
-    for name in SUMMED:
-        if getattr(call, name) is None:
-            setattr(call, name, 0)
-    return call
+        other, numbers = copy.copy(self), {piece.part for piece in pieces}
+        other.pieces, other.sums = pieces, sum_of(pieces)
+        other.spent = cost_of(self.line, other.sums.dollars, other.sums.unpriced_tokens)
+        other.parts = [part for part in self.parts if part.part in numbers]
+        other.left_out = [*self.left_out, *(part for part in self.parts if part.part not in numbers)]
+        return other
 
 
 def cost_of(line: Line, dollars: float, unpriced_tokens: int) -> Cost:

@@ -34,9 +34,7 @@ def is_over(compared: Comparison, limit: float) -> bool:
 
 
 def outcome_of(compared: Comparison, limit: float) -> Outcome | None:
-    """None for a skill that has no baseline to be held to, and shows no rise."""
-    if not compared.before:
-        return None
+    """None for a skill that has no baseline to be held to, and shows no rise and no fault."""
     if compared.after and not finished(compared.after):
         return Outcome.FAILED
     if is_over(compared, limit):

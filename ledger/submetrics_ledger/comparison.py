@@ -4,12 +4,12 @@ import statistics
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from .causes import Cause, charges_of, moved
+from .charges import Cause, charges_of, moved
 from .intervals import Sample, change_between, direction, interval, runs_to_settle
 from .lines import Usage
 from .prices import Prices
 from .projects import project_name
-from .runs import Run, cost_per_run, finished, members_of
+from .runs import Run, cost_per_run, finished, lacking_main, members_of
 from .scopes import Scope
 
 MIN_RUNS = 5
@@ -60,7 +60,9 @@ class Comparison(NamedTuple):
 
 def compare(before: Sequence[Run], after: Sequence[Run], scope: Scope, prices: Prices) -> Comparison:
     has_main = {any(run.has_main for run in side) for side in (before, after) if side}
-    is_one_sided = len(has_main) > 1 and scope is not Scope.SUBAGENTS
+    is_one_sided = (
+        len(has_main) > 1 and scope is not Scope.SUBAGENTS and bool(members_of([*before, *after], Scope.MAIN))
+    )
     if scope is Scope.ALL and False in has_main:
         scope = Scope.SUBAGENTS
     was, now = cost_per_run(before, scope), cost_per_run(after, scope)
@@ -89,7 +91,7 @@ def compare(before: Sequence[Run], after: Sequence[Run], scope: Scope, prices: P
 
 def _doubt(before: Sequence[Run], after: Sequence[Run], scope: Scope) -> str | None:
     for side, doubt in ((before, EARLIER_LACKS_COUNTS), (after, LATER_LACKS_COUNTS)):
-        if any(run.lacks_counts(scope) for run in side):
+        if lacking_main(side, scope) or any(run.lacks_counts(scope) for run in side):
             return doubt
     was, now = cost_per_run(before, scope), cost_per_run(after, scope)
     return NEW_LOWER_BOUNDS if was and now and now.inexact_calls and not was.inexact_calls else None
@@ -128,7 +130,7 @@ def _cost_of_context(run: Run, tokens: float, prices: Prices) -> float:
         read = min(carried, member.cache_read_tokens)
         written = min(carried - read, member.cache_write_tokens)
         fresh = min(carried - read - written, member.input_tokens)
-        for used in sorted(member.usage or (), key=Usage.tokens)[-1:]:
+        for used in sorted(member.usage, key=Usage.tokens)[-1:]:
             hour = min(written, used.cache_write_1h_tokens)
             counts = {"cache_read_tokens": read, "cache_write_tokens": written, "cache_write_1h_tokens": hour}
             share = Usage(used.model, used.speed, used.region, used.prompt_over, input_tokens=fresh, **counts)

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import msgspec
 
-from submetrics_client.log.parts import copies_in
+from submetrics_collector.log.parts import copies_in
 
 from .lines import Line
 from .side import is_total
@@ -25,25 +25,27 @@ def key_of(line: Line) -> str:
     return msgspec.json.encode((line.session, likeness)).decode()
 
 
-def sort_out(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:
+def calls_and_copies(found: list[Found]) -> tuple[list[list[Found]], list[list[Found]]]:
     """Of the lines with one key, in the order read: the parts of each call, and those of each copy that is left out."""
     if len(found) == 1:
         return [found], []
     rivals = _by_rank(found) if not found[0].line.agent_id else [_ways_to_read(found)]
     ranked = [sorted(copies, key=_fullness, reverse=True) for copies in rivals]
-    counted = [named(copies[0], _person_in(copies)) for copies in ranked]
+    counted = [_with_person(copies) for copies in ranked]
     return counted, [copy for copies in ranked for copy in copies[1:]]
 
 
-def _person_in(copies: list[list[Found]]) -> str | None:
-    return min((each.line.person for copy in copies for each in copy if each.line.person), default=None)
+def _with_person(copies: list[list[Found]]) -> list[Found]:
+    person = min((each.line.person for copy in copies for each in copy if each.line.person), default=None)
+    lines = named([each.line for each in copies[0]], person)
+    return [Found(each.log, each.offset, line) for each, line in zip(copies[0], lines, strict=True)]
 
 
-def named(parts: list[Found], person: str | None) -> list[Found]:
+def named(parts: list[Line], person: str | None) -> list[Line]:
     """The copy that counts may be the original, which names no person."""
-    if not person or any(part.line.person for part in parts):
+    if not person or any(part.person for part in parts):
         return parts
-    return [Found(part.log, part.offset, msgspec.structs.replace(part.line, person=person)) for part in parts]
+    return [msgspec.structs.replace(part, person=person) for part in parts]
 
 
 def _joined(copies: list[list[Found]]) -> Iterator[list[Found]]:

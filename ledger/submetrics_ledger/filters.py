@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from submetrics_client.claude.messages import is_called
+from submetrics_collector.log.names import is_called
 
-from .call import Call
 from .errors import UserError
 from .projects import matching_projects
 
@@ -34,17 +33,6 @@ class Filters:
     def that_cut_runs(self) -> list[str]:
         """Those that keep only some of a run's work."""
         return [f"--{key}" for key in ("model", "type", "status") if key in self.names()]
-
-    def spending_of(self, call: Call) -> Call | None:
-        """What a call of several pieces spent in this period and on this model."""
-        pieces = [
-            piece
-            for piece in call.pieces
-            if (self.since is None or piece.ended >= self.since)
-            and (self.until is None or piece.ended < self.until)
-            and (self.model is None or self.model.lower() in (f"{piece.model}".lower(), f"{piece.model_id}".lower()))
-        ]
-        return call.narrowed_to(pieces) if pieces else None
 
 
 def meant_by(key: str, wanted: str, known: Collection[str]) -> list[str]:

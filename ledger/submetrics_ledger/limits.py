@@ -5,7 +5,7 @@ The daemon applies them and the status line shows them. For the latter's sake th
 
 from __future__ import annotations
 
-from submetrics_client.claude.messages import is_called
+from submetrics_collector.log.names import is_called
 
 from .membership import run_among
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import TypeVar
 
-    from submetrics_client.values import Json
+    from submetrics_collector.values import Json
 
     S = TypeVar("S", bound="Spend")
 
@@ -36,6 +36,18 @@ class Spend:
 
     def __init__(self, **facts: object) -> None:
         vars(self).update(facts)
+
+
+def facts_of(line: Json) -> Json:
+    """What a `Spend` takes from a line or a record."""
+    return {
+        "agent_id": line["agent_id"] if line.get("kind", "subagent") == "subagent" else None,
+        "parent_agent_id": line.get("parent_agent_id"),
+        "skill": line.get("attributed_skill"),
+        "is_by_tag": line.get("attributed_by") != "claude-code",
+        "prompt_id": line.get("prompt_id"),
+        "began": (line.get("started_ms") or Spend.began) / 1000,
+    }
 
 
 class Limit:

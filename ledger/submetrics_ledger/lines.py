@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from submetrics_client.claude.record import line_with
+from submetrics_collector.log.lines import line_with
 
 from .record import Count
 
@@ -71,6 +71,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     over_budget: bool | None = None
     person: str | None = None
     started_ms: Count | None = None
+    lacks_lines: bool | None = None
     causes: dict[str, Any] | None = None
     session_total: dict[str, Any] | None = None
 

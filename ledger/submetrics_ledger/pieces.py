@@ -1,27 +1,43 @@
 """Where a call spent: each of its parts at its own time, and on each of its models."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from submetrics_client.claude.messages import short_name
-from submetrics_client.log.fields import FIELDS, SUM, names
+import msgspec
+
+from submetrics_collector.log.names import short_name
 
 from .lines import Line, Usage, main_model
 from .prices import Prices
 
-SUMMED = names(FIELDS, SUM)
 
-
-class Piece(NamedTuple):
+class Piece(msgspec.Struct, gc=False):
     part: int
     ended: float
     model: str | None
     model_id: str | None
     usage: Sequence[Usage]
-    sums: dict[str, int]
     dollars: float
     unpriced_tokens: int
+    total_tokens: int
+    duration_ms: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    requests: int
+    denied_calls: int
+
+
+SUMMED = Piece.__struct_fields__[Piece.__struct_fields__.index("total_tokens") :]  # a line has these too
+
+
+def sum_of(pieces: Sequence[Piece]) -> Piece:
+    """With the time and the model of the last."""
+    sums = {name: sum(getattr(piece, name) for piece in pieces) for name in ("unpriced_tokens", *SUMMED)}
+    usage = [used for piece in pieces for used in piece.usage]
+    return msgspec.structs.replace(pieces[-1], usage=usage, dollars=math.fsum(each.dollars for each in pieces), **sums)
 
 
 def pieces_of(whole: Line, parts: Sequence[Line], prices: Prices) -> list[Piece]:
@@ -50,5 +66,5 @@ def _pieces(part: Line, prices: Prices, *, is_explained: bool) -> Iterator[Piece
         model = short_name(model_id) if len(models) > 1 else part.model
         if any(sums.values()) or priced.dollars:
             yield Piece(
-                part.part, ended, model, model_id, usage, sums, priced.dollars, sums["total_tokens"] - priced.tokens
+                part.part, ended, model, model_id, usage, priced.dollars, sums["total_tokens"] - priced.tokens, **sums
             )

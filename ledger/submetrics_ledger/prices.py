@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .config import Config
 from .lines import Usage
+from .pricing import MILLION, price
 from .rates import Rates, at_most, rates_of
 
 DAY_S = 86_400
@@ -26,13 +27,13 @@ class Prices:
         self._highest: dict[Tariff, Rates] = {}
 
     def rates_for(self, used: Usage, when: float) -> Rates:
-        tariff = self._tariff(used, when)
+        tariff = self.tariff_of(used, when)
         return self.known.get(tariff) or self.known.setdefault(tariff, rates_of(self.own, *tariff))
 
     def highest_rates_for(self, used: Usage, when: float) -> Rates:
         """For a budget, which tokens with no rate must not escape."""
-        tariff, rates = self._tariff(used, when), self.rates_for(used, when)
-        if rates.unknown and tariff not in self._highest:
+        tariff, rates = self.tariff_of(used, when), self.rates_for(used, when)
+        if None in rates and tariff not in self._highest:
             self._highest[tariff] = at_most(rates, self.own, *tariff[1:])
         return self._highest.get(tariff, rates)
 
@@ -44,29 +45,16 @@ class Prices:
         """What a budget counts for the tokens that have no rate."""
         return self._price(usage, when, self.highest_rates_for).dollars - self.of(usage, when).dollars
 
-    def _tariff(self, used: Usage, when: float) -> Tariff:
+    def tariff_of(self, used: Usage, when: float) -> Tariff:
         return used.model or "", used.speed, used.region, used.prompt_over, self.at or when - when % DAY_S
 
     def _price(self, usage: Iterable[Usage], when: float, rates_for: Callable[[Usage, float], Rates]) -> Priced:
         dollars, tokens, unpriced_model = 0.0, 0, None
         for used in usage:
-            rates = rates_for(used, when)
             hour = used.cache_write_1h_tokens
-            fresh, output, read = used.input_tokens, used.output_tokens, used.cache_read_tokens
-            written = used.cache_write_tokens - hour
-            dollars += (
-                used.web_searches * rates.web_search
-                + (
-                    fresh * rates.input
-                    + output * rates.output
-                    + read * rates.cache_read
-                    + written * rates.cache_write
-                    + hour * rates.cache_write_1h
-                )
-                / 1e6
-            )
-            tokens += fresh + output + read + written + hour
-            if rates.unknown and (unpriced := sum((fresh, output, read, written, hour)[i] for i in rates.unknown)):
-                tokens -= unpriced
+            counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens - hour, hour
+            own, unpriced = price((*counts, used.web_searches * MILLION), rates_for(used, when))
+            dollars, tokens = dollars + own, tokens + sum(counts) - int(unpriced)
+            if unpriced:
                 unpriced_model = f"{used.model} (fast)" if used.speed == "fast" else used.model
         return Priced(dollars, tokens, unpriced_model)

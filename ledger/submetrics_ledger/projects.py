@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 
-from submetrics_client.claude.repository import project_of
+from submetrics_collector.repository import project_of
 
 HOME_FOLDER = re.compile(r"(/var|/usr|/export)?/home/[^/]+|(/mnt/\w|\w:)?/Users/[^/]+|(/var)?/root")
 
@@ -25,5 +25,5 @@ def matching_projects(wanted: str, known: Collection[str]) -> list[str]:
     if "/" not in wanted and wanted not in (".", "..", "~"):
         return [project for project in known if project_name(project) == wanted]
     path = os.path.abspath(os.path.expanduser(wanted))
-    project = path if path in known else project_of(path)
+    project = path if path in known else project_of(path, os.path.expanduser("~"))
     return [project, project_name(project), shared_project(project)]

@@ -4,11 +4,9 @@ import re
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
-from submetrics_client.claude.messages import short_name
+from submetrics_collector.log.names import short_name
 
 from . import config
 from .config import Price
@@ -28,26 +26,22 @@ KNOWN_FORM = re.compile(
 CONTEXT_WINDOW = re.compile(r"\[\d+[km]\]$", re.IGNORECASE)  # [1m] names no other price
 
 
-class Rates(msgspec.Struct, frozen=True):
-    """Dollars for a million tokens, and for one search."""
+class Rates(NamedTuple):
+    """Dollars for a million tokens, and for one search. None where we know none."""
 
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
+    input: float | None
+    output: float | None
+    cache_read: float | None
+    cache_write: float | None
+    cache_write_1h: float | None
     web_search: float
-    unknown: tuple[int, ...]  # which of the five kinds have no rate, and so stand at zero
-
-    def of(self, name: str) -> float | None:
-        return None if RATE_NAMES.index(name) in self.unknown else getattr(self, name)
 
     @property
     def are_all_unknown(self) -> bool:
-        return len(self.unknown) == len(RATE_NAMES)
+        return self.count(None) == len(RATE_NAMES)
 
 
-RATE_NAMES = Rates.__struct_fields__[:5]
+RATE_NAMES = Rates._fields[:5]
 
 
 def rates_of(
@@ -77,9 +71,7 @@ def rates_of(
         None if (rate := chosen(kind, known)) is None or factor is None else rate * factor * scale
         for kind, known, factor in zip(RATE_NAMES, standard, factors, strict=True)
     ]
-    fresh, output, read, written, hour = (rate or 0.0 for rate in rates)
-    unknown = tuple(index for index, rate in enumerate(rates) if rate is None)
-    return Rates(fresh, output, read, written, hour, chosen("web_search", WEB_SEARCH_USD) or 0.0, unknown)
+    return Rates._make((*rates, chosen("web_search", WEB_SEARCH_USD) or 0.0))
 
 
 def at_most(
@@ -88,8 +80,8 @@ def at_most(
     """These rates, with the highest that we know in place of each that we do not."""
     models = (*known_models(), *own)
     known = [rates_of(own, each, pace, region, prompt_over, when) for each in models for pace in {speed, None}]
-    highest = {RATE_NAMES[index]: max(getattr(each, RATE_NAMES[index]) for each in known) for index in rates.unknown}
-    return msgspec.structs.replace(rates, **highest, unknown=())
+    highest = (max(filter(None, column), default=0.0) for column in zip(*known, strict=True))
+    return Rates._make(most if rate is None else rate for rate, most in zip(rates, highest, strict=True))
 
 
 @cache

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from submetrics_client.log import fields
-from submetrics_client.values import MAX_COUNT, MAX_TEXT
+from submetrics_collector.log import fields
+from submetrics_collector.values import MAX_COUNT, MAX_TEXT
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT)]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Set
 import msgspec
 from msgspec import Raw
 
-from submetrics_client.claude.origin import is_a_name
-from submetrics_client.log import fields
+from submetrics_collector.log import fields
+from submetrics_collector.log.names import is_a_name
 
 from . import lines
 from .projects import shared_project
@@ -39,11 +39,18 @@ def with_person(raw: bytes, person: str | None) -> bytes:
     return _with(raw, person=person)
 
 
-def with_budget_mark(raw: bytes, cut_prompts: Set[tuple[str | None, str | None]]) -> bytes:
-    """The line that holds a denial may be left out of an export, and the rest of its run would pass for a saving."""
-    if cut_prompts and ((line := lines.decode(raw)).session, line.prompt_id) in cut_prompts:
-        return _with(raw, over_budget=True)
-    return raw
+def with_marks(
+    raw: bytes, cut_prompts: Set[tuple[str | None, str | None]], sessions_with_gaps: Set[str | None]
+) -> bytes:
+    """The line that shows a denial or a gap may be left out of an export, and the rest would pass for a saving."""
+    if not cut_prompts and not sessions_with_gaps:
+        return raw
+    line = lines.decode(raw)
+    marks = {
+        "over_budget": (line.session, line.prompt_id) in cut_prompts,
+        "lacks_lines": line.session in sessions_with_gaps,
+    }
+    return _with(raw, **{name: True for name in marks if marks[name]}) if any(marks.values()) else raw
 
 
 def _with(raw: bytes, **added: object) -> bytes:

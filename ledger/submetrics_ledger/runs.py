@@ -7,7 +7,7 @@ from functools import cache, partial
 from operator import eq
 from typing import NamedTuple
 
-from submetrics_client.log.fields import COUNTED
+from submetrics_collector.log.fields import COUNTED
 
 from .call import Call, Span
 from .cost import Cost
@@ -17,6 +17,7 @@ from .membership import run_among
 from .scopes import Scope
 
 BROKEN_OFF = ("failed", "interrupted")
+HIDDEN_TAGS = "(redacted tags)"  # such skills count as one, so that a gate still sees them grow
 
 
 class Run(NamedTuple):
@@ -26,6 +27,7 @@ class Run(NamedTuple):
     setup: dict[str, str]  # hashes, as far as they are known: of the skill's files under "", and of each agent's file
     has_main: bool  # its main conversation was logged, if only to show that it did nothing for this run
     over_budget: list[Call]  # the work in which a budget denied or stopped something of this run
+    lacks_lines: bool  # its session had work that the logs lack
 
     @property
     def denied_calls(self) -> int:
@@ -52,12 +54,13 @@ class Run(NamedTuple):
 
     def lacks_counts(self, scope: Scope) -> bool:
         """Whether some of it has no price, or no count from a transcript. Then not even its size is known."""
-        return any(not each.spent.is_whole or each.accuracy not in COUNTED for each in self.within(scope))
+        members = self.within(scope)
+        return self.lacks_lines or any(not each.spent.is_whole or each.accuracy not in COUNTED for each in members)
 
     @property
     def context_tokens(self) -> int | None:
         """How long the conversation was when it began."""
-        return next((turn.start_context_tokens for turn in self.within(Scope.MAIN)), None)
+        return next((turn.line.start_context_tokens for turn in self.within(Scope.MAIN)), None)
 
 
 def cost_per_run(runs: Sequence[Run], scope: Scope = Scope.ALL) -> Cost | None:
@@ -65,12 +68,17 @@ def cost_per_run(runs: Sequence[Run], scope: Scope = Scope.ALL) -> Cost | None:
 
     None if no run finished, or if the scope is the main conversation and that was not logged.
     """
-    with_main = sum(run.has_main for run in runs)
-    if not finished(runs) or (scope is Scope.MAIN and not with_main):
+    if not finished(runs) or (scope is Scope.MAIN and not any(run.has_main for run in runs)):
         return None
-    lacking_main = len(runs) - with_main if with_main and scope is not Scope.SUBAGENTS else 0
-    spent = Cost.sum([*(run.spent(scope) for run in runs), Cost(inexact_calls=lacking_main)])
+    gaps = lacking_main(runs, scope) + sum(run.lacks_lines for run in runs)
+    spent = Cost.sum([*(run.spent(scope) for run in runs), Cost(inexact_calls=gaps)])
     return spent.divided_by(finished(runs))
+
+
+def lacking_main(runs: Sequence[Run], scope: Scope) -> int:
+    """How many have no main conversation logged, though others have."""
+    with_main = sum(run.has_main for run in runs)
+    return len(runs) - with_main if with_main and scope is not Scope.SUBAGENTS else 0
 
 
 def finished(runs: Iterable[Run]) -> int:
@@ -93,12 +101,18 @@ def called_skills(runs: Iterable[Run], scope: Scope) -> dict[str, Cost]:
 
 def runs_in(chosen: Query, *, per_session: bool = False) -> dict[str | None, list[Run]]:
     """The runs of each chosen skill, oldest first. They hold every kind of work, whatever the query's scope."""
-    everything = chosen.in_scope(Scope.ALL)
-    skills: set[str | None] = {*everything.names("skill")} or {None}
+    return runs_of(chosen.in_scope(Scope.ALL).of_same_prompts().calls(), chosen, per_session=per_session)
+
+
+def runs_of(calls: Iterable[Call], chosen: Query, *, per_session: bool = False) -> dict[str | None, list[Run]]:
+    """The same, for a caller that has all the work of their prompts."""
+    skills: set[str | None] = {*chosen.in_scope(Scope.ALL).names("skill")} or {None}
+    shows_hidden = chosen.filters.skill is None and not chosen.filters.tags_only
     by_prompt = defaultdict(list)
-    for call in everything.of_same_prompts().calls():
-        if call.kind != "side":
-            by_prompt[call.session, call.prompt_id].append(call)
+    for call in (each for each in calls if each.kind != "side"):
+        is_hidden = shows_hidden and call.skill is None and call.is_by_tag
+        by_prompt[call.session, call.prompt_id].append(call.shown_with(skill=HIDDEN_TAGS) if is_hidden else call)
+    skills |= {HIDDEN_TAGS}
 
     groups: defaultdict[tuple[str | None, str | None, str | None], list[Call]] = defaultdict(list)
     for (session, prompt), work in by_prompt.items():
@@ -109,6 +123,7 @@ def runs_in(chosen: Query, *, per_session: bool = False) -> dict[str | None, lis
             groups[skill, session, None if per_session else prompt] += members
 
     runs, main_logged_from, over_budget = defaultdict(list), cache(chosen.main_logged_from), chosen.over_budget()
+    with_gaps = chosen.sessions_with_gaps()
     for (skill, session, _), members in sorted(groups.items(), key=lambda group: min(call.began for call in group[1])):
         members.sort(key=_order)
         own = [member for member in members if member.skill == skill]
@@ -118,7 +133,7 @@ def runs_in(chosen: Query, *, per_session: bool = False) -> dict[str | None, lis
         # What was denied or stopped for its prompt may have no skill, as the turn that starts a tagged call has none.
         cut = [each for prompt in prompts for each in over_budget.get((session, prompt), ())]
         version = versions.pop() if len(versions) == 1 else None
-        runs[skill].append(Run(skill, members, version, _setup(own), has_main, cut))
+        runs[skill].append(Run(skill, members, version, _setup(own), has_main, cut, session in with_gaps))
     return dict(runs)
 
 
@@ -145,7 +160,7 @@ def _order(call: Call) -> tuple[float, bool]:
 def _setup(members: list[Call]) -> dict[str, str]:
     hashes: dict[str, str] = {}
     for member in members:
-        of_skill, _, of_agent = (member.skill_setup or "").partition("+")
+        of_skill, _, of_agent = (member.line.skill_setup or "").partition("+")
         hashes |= {name: found for name, found in (("", of_skill), (member.subagent_type or "?", of_agent)) if found}
     return hashes
 

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 import msgspec
 
-from submetrics_client.log.validity import MAX_LINE_BYTES
+from submetrics_collector.log.validity import MAX_LINE_BYTES
 
 from . import lines
 from .errors import UserError

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from enum import StrEnum
 
-from submetrics_client.log.places import MAIN_SUFFIX, main_log_of
+from submetrics_collector.log.places import MAIN_SUFFIX, main_log_of
 
 
 class Scope(StrEnum):

@@ -4,12 +4,11 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from submetrics_client import values
-from submetrics_client.log.places import Places
+from submetrics_collector import values
 
 from . import config
 from .index.query import Query
-from .redaction import redacted, with_budget_mark
+from .redaction import redacted, with_marks
 from .scopes import with_main_logs
 
 
@@ -22,14 +21,14 @@ class Sharing(NamedTuple):
         return redacted(raw, self.keep) if self.redact else raw
 
     def lines_of(self, chosen: Query) -> Iterator[bytes]:
-        cut = chosen.over_budget().keys()
-        return (with_budget_mark(self.shown(raw), cut) for raw in chosen.for_export().raw_lines(self.owners))
+        cut, with_gaps = chosen.over_budget().keys(), chosen.sessions_with_gaps()
+        return (with_marks(self.shown(raw), cut, with_gaps) for raw in chosen.for_export().raw_lines(self.owners))
 
 
-def owners_of(logs: Iterable[str], name: str | None) -> dict[str, str]:
+def owners_of(logs: Iterable[str], name: str | None, own_log: str | None) -> dict[str, str]:
     """A name that is given holds for all logs. The config's holds only for the user's own."""
     if name is None:
-        own = set(map(os.path.realpath, with_main_logs([Places().log])))
+        own = set(map(os.path.realpath, with_main_logs([own_log] if own_log else [])))
         name, logs = config.load(ignoring="budget").person, [log for log in logs if os.path.realpath(log) in own]
     person = values.text((name or "").strip())
     return dict.fromkeys(logs, person) if person else {}

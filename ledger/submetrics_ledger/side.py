@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from submetrics_client.claude.record import counted_fields
-from submetrics_client.log.usage import UsageSum, entries_in, tokens
+from submetrics_collector.log.lines import counted_fields
+from submetrics_collector.log.usage import UsageSum, entries_in, tokens
 
 from .lines import Line, Usage
 from .rates import plain_name
@@ -20,6 +20,7 @@ class SessionTotal(msgspec.Struct):
     calls: dict[str, list[Usage]] = {}  # those that it covers only in part, with that part
     subagents: int = 0  # how many transcripts the session had
     last_requests: dict[str, int] | None = None  # the size of each other call's. Zero where that is not known
+    stretches: int = 0  # how many the main conversation had, copies aside
     is_own: bool = True  # else it holds an unknown amount that a fork inherited
 
 
@@ -27,7 +28,7 @@ class Remainder(NamedTuple):
     line: Line | None  # an ordinary side line. None when there is no figure
     billed: int = 0  # tokens
     excess: int = 0  # the tokens that we counted beyond the total
-    lacks_calls: bool = False  # then there is no figure, as their tokens would pass for side requests
+    lacks_lines: bool = False  # then there is no figure, as their tokens would pass for side requests
 
 
 def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder:
@@ -39,8 +40,8 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
     others = [parts for parts in calls if not is_total(parts[-1])]
     if any(not parts[-1].agent_id for parts in others):  # the shell plugin's lines hold only a call's last request
         return Remainder(None)
-    if _lacks_calls(total, others):
-        return Remainder(None, lacks_calls=True)
+    if _lacks_lines(total, others):
+        return Remainder(None, lacks_lines=True)
     covered = list(_covered(total_line, total, others))
     ours = [used for parts in covered for part in parts for used in part.usage or ()]
     is_explained = sum(map(Usage.tokens, ours)) == sum(part.total_tokens or 0 for parts in covered for part in parts)
@@ -73,9 +74,11 @@ def is_total(line: Line) -> bool:
     return line.kind == "side" and (line.agent_id or "").startswith("total-")
 
 
-def _lacks_calls(total: SessionTotal, others: list[Sequence[Line]]) -> bool:
+def _lacks_lines(total: SessionTotal, others: list[Sequence[Line]]) -> bool:
     calls = {parts[-1].agent_id: parts for parts in others if parts[-1].kind != "main" and not parts[-1].billed_in}
     if any(parts[-1].part > len(parts) for agent_id, parts in calls.items() if agent_id not in total.calls):
+        return True
+    if sum(parts[-1].kind == "main" for parts in others) < total.stretches:
         return True
     if total.last_requests is None:
         return len({*calls, *total.calls}) < total.subagents

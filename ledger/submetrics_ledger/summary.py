@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from submetrics_client.log.fields import TOKEN_KINDS
+from submetrics_collector.log.fields import TOKEN_KINDS
 
 from .call import Call
 from .cost import Cost
@@ -19,21 +19,11 @@ from .scopes import Scope
 
 TOKENS = ("total_tokens", *TOKEN_KINDS)
 COST_COUNTS = Cost.__struct_fields__[1:]
-COUNTS = (
-    *TOKENS,
-    *COST_COUNTS,
-    "denied_calls",
-    "failures",
-    "interrupted",
-    "unknown_status",
-)  # all that adds up over calls, but for dollars
-_sums_and_cost = attrgetter(*TOKENS, *(f"spent.{name}" for name in COST_COUNTS), "denied_calls")
-
-
-def counts_of(call: Call) -> tuple[int, ...]:
-    """In the order of COUNTS."""
-    return *_sums_and_cost(call), *(int(call.status == each) for each in ("failed", "interrupted", "unknown"))
-
+AMOUNTS = (*TOKENS, "unpriced_tokens", "denied_calls")  # these add up over a call's pieces
+STATUSES = {"failures": "failed", "interrupted": "interrupted", "unknown_status": "unknown"}
+FLAGS = ("inexact_calls", "uncounted_calls", *STATUSES)  # and these are one or zero for a whole call
+COUNTS = (*AMOUNTS, *FLAGS)
+_amounts_and_marks = attrgetter(*AMOUNTS, "spent.inexact_calls", "spent.uncounted_calls")
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 FIELD_OF_KEY = {
@@ -107,7 +97,9 @@ def tallies_of(calls: Sequence[Call]) -> list[Tally]:
     tallies = []
     for kind in dict.fromkeys(call.kind for call in calls):
         own = [call for call in calls if call.kind == kind]
-        counts = dict(zip(COUNTS, map(sum, zip(*map(counts_of, own), strict=True)), strict=True))
+        counts = dict(zip(COUNTS, map(sum, zip(*map(_amounts_and_marks, own), strict=True)), strict=False))
+        statuses = [call.status for call in own]
+        counts |= {name: statuses.count(status) for name, status in STATUSES.items()}
         costs = ([call.dollars for call in own if call.spent.is_whole is whole] for whole in (True, False))
         tallies.append(Tally(kind, counts, *costs))
     return tallies
@@ -169,16 +161,19 @@ def grouped(calls: Iterable[Call], by: Sequence[str]) -> dict[Key, list[Call]]:
 
 def summarise(calls: Sequence[Call], by: str | Sequence[str]) -> tuple[list[Sums], Sums]:
     """The rows, by time or else the most expensive first, and their total."""
-    return summary_of({}, calls, [by] if isinstance(by, str) else by)
+    keys = [by] if isinstance(by, str) else by
+    in_rows = [(key, tally) for key, group in grouped(calls, keys).items() for tally in tallies_of(group)]
+    return summary_of(in_rows, tallies_of(calls), keys)
 
 
-def summary_of(tallies: Mapping[Key, list[Tally]], calls: Sequence[Call], by: Sequence[str]) -> tuple[list[Sums], Sums]:
-    """Like `summarise`, with the tallies of further calls that each lie in one row."""
-    groups = defaultdict(list, {key: list(own) for key, own in tallies.items()})
-    for key, group in grouped(calls, by).items():
-        groups[key] += tallies_of(group)
+def summary_of(
+    in_rows: Iterable[tuple[Key, Tally]], in_total: Sequence[Tally], by: Sequence[str]
+) -> tuple[list[Sums], Sums]:
+    groups = defaultdict(list)
+    for key, tally in in_rows:
+        groups[key].append(tally)
     rows = [msgspec.structs.replace(sums_over(group, key[-1]), keys=list(key)) for key, group in groups.items()]
-    total = sums_over([*chain.from_iterable(tallies.values()), *tallies_of(calls)])
+    total = sums_over(in_total)
     for row in (*rows, total):
         row.share = row.cost_usd / total.cost_usd if row.cost_usd is not None and total.cost_usd else None
     return _in_order(rows, by, 0), total

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import msgspec
-
 from .call import Call
 from .tree import Node, tree_of
 
@@ -24,5 +22,5 @@ def session_tree(calls: Iterable[Call]) -> list[Node[Call]]:
             latest, changes = call, {"description": f"turn {numbers[call.agent_id]}"}
         elif turn and call.kind != "side" and (call.parent_agent_id is None or call.parent_agent_id not in ids):
             changes = {"parent_agent_id": turn.agent_id or ""}
-        members.append(msgspec.structs.replace(call, **changes))
+        members.append(call.shown_with(**changes) if changes else call)
     return tree_of(members)

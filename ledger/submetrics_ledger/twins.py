@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from submetrics_collector.log.names import is_a_name
+
 from .lines import Line
 
 SLACK_S = 60  # its hook runs when the tool returns: at the call's end, or for a background call at its start
@@ -31,9 +33,16 @@ def twins_among(calls: Sequence[Sequence[Line]]) -> set[int]:
     return twins
 
 
+def _as_exported(tag: str | None) -> str | None:
+    return tag if tag and is_a_name(tag) else None
+
+
 def _may_repeat(line: Line, part: Line) -> bool:
     since_end = (line.ts - part.ts).total_seconds()
-    if line.tag != part.tag or not -(part.duration_ms or 0) / 1000 - SLACK_S <= since_end <= SLACK_S:
+    if (
+        _as_exported(line.tag) != _as_exported(part.tag)
+        or not -(part.duration_ms or 0) / 1000 - SLACK_S <= since_end <= SLACK_S
+    ):
         return False
     if line.description is None or part.description is None:  # redacted
         return None in (line.subagent_type, part.subagent_type) or line.subagent_type == part.subagent_type

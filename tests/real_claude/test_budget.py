@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig import wait_until
-from submetrics_client.hook import connection
+from submetrics_client import connection
 
 from .fake_api import Step
 from .scenarios import WORKFLOW, Scenario, agent, resume_as, skill, waited, work
@@ -21,7 +21,9 @@ def once_spent(rig, *tools):
     """A step of the main conversation that waits until the daemon has seen the dear request."""
 
     def spent():
-        return any((each["cost_usd"] or 0) > 2 for each in connection.ask(rig.places, {"op": "top"}, 10)["sessions"])
+        return any(
+            (each["cost_usd"] or 0) > 2 for each in connection.ask(rig.places.log, {"op": "top"}, 10)["sessions"]
+        )
 
     return lambda request: wait_until(spent) and (tools[0](request) if callable(tools[0]) else Step(list(tools)))
 
@@ -91,7 +93,7 @@ def test_top_shows_a_resumed_subagent_as_running(claude, rig):
 
     def look(request):
         def second_request():
-            [session] = connection.ask(rig.places, {"op": "top"}, 10)["sessions"]
+            [session] = connection.ask(rig.places.log, {"op": "top"}, 10)["sessions"]
             return [each["status"] for each in session["subagents"] if each["requests"] == 2]
 
         seen.extend(wait_until(second_request))

@@ -90,7 +90,7 @@ def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig, has_daemon)
 
 def test_the_plugin_installs_from_its_marketplace_under_a_path_with_spaces(claude, rig):
     clone = rig.home / "my clone"
-    for folder in (".claude-plugin", "hooks", "client"):
+    for folder in (".claude-plugin", "hooks", "client", "collector"):
         shutil.copytree(ROOT / folder, clone / folder)
     assert "Validation passed" in claude.command("plugin", "validate", str(clone))
     claude.command("plugin", "marketplace", "add", str(clone))

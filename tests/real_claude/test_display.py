@@ -7,7 +7,7 @@ import time
 import pytest
 
 from rig import PROGRAM, line, need
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 
 from .fake_api import Step
 from .scenarios import Scenario, agent, skill, work

@@ -141,7 +141,7 @@ def test_commands_read_the_settings_as_claude_code_does(claude, rig, submetrics)
 
 
 def submetrics_copy(rig):
-    for folder in (".claude-plugin", "hooks", "client"):
+    for folder in (".claude-plugin", "hooks", "client", "collector"):
         shutil.copytree(ROOT / folder, rig.home / "copy" / folder)
     return rig.home / "copy"
 

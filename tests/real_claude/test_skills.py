@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rig import ROOT
-from submetrics_client.claude.versions import versions_of
+from submetrics_collector.claude.skill_hashes import versions_of
 
 from .fake_api import Step
 from .scenarios import Scenario, agent, skill, work

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from rig import line, picked, summed
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 from submetrics_made_up.session import usage
 
 from .claude import billed

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_client.log.fields import is_main
+from submetrics_collector.log.fields import is_main
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.words import counted
 
@@ -11,7 +11,7 @@ from ..options import file_option, the_log_to_write
 from ..terminal import printable, progress
 
 if TYPE_CHECKING:
-    from ..backlog import Backlog
+    from ..past_work import PastWork
 
 
 @click.command()
@@ -31,15 +31,19 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
 
     Claude Code keeps transcripts for 30 days. It is safe to repeat this, and to run it beside live sessions.
     """
-    from ..backlog import Backlog
+    from msgspec.json import encode
+
+    from ..past_work import PastWork
 
     places = the_log_to_write()
-    backlog = Backlog.find(places, _folders_of(sources))
-    if sources and not backlog.sessions_found and not backlog.faults:
+    past = PastWork(places, _folders_of(sources))
+    backlog = past.backlog
+    if sources and not past.sessions and not backlog.faults:
         raise UserError(f"found no session of Claude Code in {', '.join(sources)}")
     calls, sessions, tokens, main_tokens, completed = set(), set(), 0, 0, 0
     with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
-        for line in (backlog.would_commit if dry_run else backlog.commit)(backlog.records(advance, jobs)):
+        records = past.records(advance, jobs)
+        for line in backlog.would_commit(records) if dry_run else backlog.commit(records, encode):
             if line["part"] > 1 and not line["total_tokens"] and "causes" in line:
                 completed += 1
             elif is_main(line):
@@ -62,13 +66,14 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
         click.echo(
             f"{'Would add' if dry_run else 'Added'} causes or a final status to {counted(completed, 'earlier line')}."
         )
-    _say_what_was_left(backlog)
+    _say_what_was_left(past)
 
 
-def _say_what_was_left(backlog: "Backlog") -> None:
-    if backlog.of_other_projects:
-        others = counted(backlog.of_other_projects, "session")
-        click.echo(printable(f"Left out {others} of other projects, as this log is for {', '.join(backlog.keepers)}."))
+def _say_what_was_left(past: "PastWork") -> None:
+    backlog = past.backlog
+    if past.of_other_projects:
+        others = counted(past.of_other_projects, "session")
+        click.echo(printable(f"Left out {others} of other projects, as this log is for {', '.join(past.keepers)}."))
     if backlog.running:
         click.echo(f"Left {counted(backlog.running, 'subagent')} that may still be running.")
     if skipped := len(backlog.shell_sessions):

@@ -51,12 +51,13 @@ def compare(before: str, after: str, limit: float | None, skill: str | None, per
     from submetrics_ledger.prices import Prices
     from submetrics_ledger.runs import runs_in
 
-    from ..reports import compare, selection
+    from ..reports import compare
     from ..reports.period import period_of
+    from .reading import select
 
     try:
         prices = Prices(config.load(ignoring="budget"), at=time.time())
-        queries = [selection.select([path], Filters(skill=skill), scope, prices).chosen for path in (before, after)]
+        queries = [select([path], Filters(skill=skill), scope, prices).chosen for path in (before, after)]
         old, new = (runs_in(query, per_session=per == "session") for query in queries)
     except (UserError, OSError) as error:  # exit code 1 is for a skill that costs too much
         raise click.UsageError(printable(str(error))) from error

@@ -3,7 +3,7 @@ from typing import BinaryIO
 
 import click
 
-from submetrics_client.log.places import main_log_of
+from submetrics_collector.log.places import main_log_of
 
 
 @click.command()

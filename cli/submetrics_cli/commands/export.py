@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_client.log.fields import MAY_BE_KEPT
+from submetrics_collector.log.fields import MAY_BE_KEPT
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.words import counted
 
@@ -51,15 +51,16 @@ def export(
     from submetrics_ledger.runs import with_called_skills
     from submetrics_ledger.sharing import Sharing, owners_of
 
+    from ..log_settings import own_log
     from ..otlp import open_backend
-    from ..reports.selection import select
+    from .reading import select
 
     if only_new and not otlp:
         raise click.UsageError("--new needs --otlp")
     backend = open_backend() if otlp else None
     selection = select(named_files(), filters, scope)
     selection.chosen = with_called_skills(selection.chosen)
-    sharing = Sharing(owners_of(selection.logs, name), redact, keep)
+    sharing = Sharing(owners_of(selection.opened.logs, name, own_log()), redact, keep)
     if not selection.chosen.count():
         click.echo(selection.why_empty, err=True)
     if not backend:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_client.log.places import Places
-from submetrics_client.log.validity import is_log
+from submetrics_client.environment import log_path
+from submetrics_collector.log.places import Places
+from submetrics_collector.log.validity import is_log
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.scopes import Scope
 
@@ -33,12 +34,14 @@ def html(filters: "Filters", scope: Scope, output: str) -> None:
     """
     from ..page.data import data_of
     from ..page.document import document_of
-    from ..reports.selection import select
     from ..terminal import printable
+    from .reading import select
 
     to_stdout = output == "-"
     selection = select(named_files(), filters, scope)
-    if not to_stdout and any(_same_file(output, log) for log in (*selection.logs, Places().log, Places().main.log)):
+    if not to_stdout and any(
+        _same_file(output, log) for log in (*selection.opened.logs, log_path(), Places(log_path()).main.log)
+    ):
         raise UserError(f"{output} is a log, and the page would overwrite it. Give -o another name.")
     if not to_stdout:
         _refuse_to_overwrite(output)

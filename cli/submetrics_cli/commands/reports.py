@@ -43,9 +43,10 @@ def summary(by: tuple[str, ...], form: str, limit: int | None, scope: Scope, fil
 
     Example: submetrics summary --by week --by skill --since 30d
     """
-    from ..reports import output, selection, summary
+    from ..reports import output, summary
+    from .reading import select
 
-    chosen = selection.select(named_files(), filters, scope)
+    chosen = select(named_files(), filters, scope)
     output.show(summary.report(chosen, list(dict.fromkeys(by)), limit, form), chosen, form)
 
 
@@ -59,9 +60,10 @@ def log(sort: str, form: str, limit: int | None, scope: Scope, filters: "Filters
 
     Example: submetrics log --sort cost --since today
     """
-    from ..reports import log, output, selection
+    from ..reports import log, output
+    from .reading import select
 
-    chosen = selection.select(named_files(), filters, scope)
+    chosen = select(named_files(), filters, scope)
     output.show(log.report(chosen, sort, limit, form), chosen, form)
 
 
@@ -75,9 +77,10 @@ def sessions(sort: str, form: str, limit: int | None, scope: Scope, filters: "Fi
 
     Example: submetrics sessions --project .
     """
-    from ..reports import output, selection, sessions
+    from ..reports import output, sessions
+    from .reading import select
 
-    chosen = selection.select(named_files(), filters, scope)
+    chosen = select(named_files(), filters, scope)
     output.show(sessions.report(chosen, sort, limit, form), chosen, form)
 
 
@@ -92,9 +95,10 @@ def session(wanted: str, form: str, scope: Scope, filters: "Filters") -> None:
 
     Example: submetrics session last
     """
-    from ..reports import output, selection, session
+    from ..reports import output, session
+    from .reading import select
 
-    chosen = selection.select(named_files(), filters, scope)
+    chosen = select(named_files(), filters, scope)
     output.show(session.report(chosen, wanted), chosen, form)
 
 
@@ -109,9 +113,10 @@ def call(wanted: str, form: str, scope: Scope, filters: "Filters") -> None:
 
     Example: submetrics call a63af229
     """
-    from ..reports import call, output, selection
+    from ..reports import call, output
+    from .reading import select
 
-    chosen = selection.select(named_files(), filters, scope)
+    chosen = select(named_files(), filters, scope)
     output.show(call.report(chosen, wanted), chosen, form)
 
 
@@ -126,11 +131,12 @@ def skill(name: str, per: str, form: str, limit: int | None, scope: Scope, filte
 
     Example: submetrics skill review
     """
-    from ..reports import output, selection, skill
+    from ..reports import output, skill
+    from .reading import select
 
     if filters.skill not in (None, name):
         raise click.UsageError("NAME and --skill name different skills")
-    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name), scope)
+    chosen = select(named_files(), dataclasses.replace(filters, skill=name), scope)
     output.show(skill.report(chosen, limit, form, per_session=per == "session"), chosen, form)
 
 
@@ -152,9 +158,10 @@ def why(
 
     Example: submetrics why review --since 7d
     """
-    from ..reports import output, selection, why
+    from ..reports import output, why
+    from .reading import select
 
     if name is not None and filters.skill not in (None, name):
         raise click.UsageError("SKILL and --skill name different skills")
-    chosen = selection.select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope)
+    chosen = select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope)
     output.show(why.report(chosen, call_id, limit, form), chosen, form)

@@ -25,6 +25,10 @@ def install(ship: bool, scope: str | None) -> None:
         raise click.UsageError("--scope needs --ship")
     if not units.has_systemd():
         raise click.ClickException(f"this machine has no systemd. {INSTEAD}")
+    if units.is_of_other_folder(log):
+        raise click.ClickException(
+            printable(f"{units.name_for(log)} already serves this log, for another config folder")
+        )
     backend = open_backend() if ship else None
     name = units.name_for(log)
     texts = {name + units.SERVICE: units.daemon_unit(log), **(units.ship_units(log, scope or "all") if ship else {})}

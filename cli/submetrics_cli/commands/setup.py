@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_client import files
+from submetrics_collector import files
 from submetrics_ledger.errors import UserError
 
+from ..installation import own_context
 from ..options import the_log, the_log_to_write
 from ..terminal import printable
 from .backfill import backfill
@@ -46,32 +47,33 @@ def setup(yes: bool, dry_run: bool, uninstall: bool) -> None:
 
 
 def _plan_to_install() -> "Plan":
-    from submetrics_client.claude.settings import read_settings
+    from submetrics_collector.claude.settings import Settings
 
-    from ..backlog import Backlog
+    from ..past_work import PastWork
     from ..setup import plugin, service, user_settings
     from ..setup.plan import Plan
 
-    plan, settings, places = Plan(), read_settings(None), the_log_to_write()
+    plan, settings, places = Plan(), Settings(own_context(), None), the_log_to_write()
     plugin.install(plan, settings)
     user_settings.install(plan, settings)
-    backlog = Backlog.find(places)
+    past = PastWork(places)
+    backlog = past.backlog
     is_new_log = not any(each.position for each in backlog.checkpoints.values())  # then it need not be read twice
-    if backlog.jobs and (is_new_log or any(backlog.would_commit(backlog.records()))):
+    if backlog.jobs and (is_new_log or any(backlog.would_commit(past.records()))):
         plan.add(f"Log the last 30 days from Claude Code's transcripts, in {places.log}", lambda: _run(backfill))
     service.install(plan, places)
     return plan
 
 
 def _plan_to_uninstall() -> "Plan":
-    from submetrics_client.claude.settings import read_settings
+    from submetrics_collector.claude.settings import Settings
 
     from ..setup import plugin, service, user_settings
     from ..setup.plan import Plan
 
     plan = Plan()
     user_settings.uninstall(plan)
-    plugin.uninstall(plan, read_settings(None))
+    plugin.uninstall(plan, Settings(own_context(), None))
     service.uninstall(plan, the_log())
     return plan
 

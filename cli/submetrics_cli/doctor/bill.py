@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from submetrics_client.log.places import Places
+from submetrics_collector.log.places import Places
 from submetrics_ledger import config
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.index import store
@@ -23,7 +23,7 @@ def findings(places: Places) -> Iterator[Finding]:
     with suppress(UserError):  # another check reports a mistake in the config
         prices = Prices(config.load(ignoring="budget"))
         with store.opened(existing_logs([places.log]), prices) as table:
-            query = "SELECT DISTINCT session FROM calls WHERE is_total AND ended >= ?"
+            query = "SELECT DISTINCT session FROM pieces WHERE is_total AND ended >= ?"
             for (session,) in table.select(query, (time.time() - COMPARED_S,)):
                 remainders += [(session, remainder) for *_, remainder in table.remainders(session)]
 

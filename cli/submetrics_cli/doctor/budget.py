@@ -5,9 +5,9 @@ import time
 import tomllib
 from collections.abc import Iterator
 
-from submetrics_client import __version__, files
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import __version__, connection
+from submetrics_collector import files
+from submetrics_collector.log.places import Places
 from submetrics_ledger import config
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
@@ -74,7 +74,7 @@ def _budget_keys() -> list[str]:
 def _enforcement(places: Places, budget: config.Budget) -> Finding:
     limits = ", ".join(f"{key} = {limit:g}" for key, limit in budget.limits().items())
     said = f'{limits}, with action = "{budget.action}" and scope = "{budget.scope}"'
-    reply = connection.ask(places, {"op": "ping"}, 2)
+    reply = connection.ask(places.log, {"op": "ping"}, 2)
     if not reply:
         return Finding("budget", "warning", f"no daemon answers, so nothing is limited: {said}", START_DAEMON)
     if reply.get("config") != str(config.path()):

@@ -5,17 +5,17 @@ import shlex
 import stat
 import time
 from collections.abc import Iterator
+from typing import Any
 
-from submetrics_client import clock, files
-from submetrics_client.log import spool, troubles
-from submetrics_client.log.fields import is_main
-from submetrics_client.log.places import Places
+from submetrics_collector import clock, files
+from submetrics_collector.log import spool, troubles
+from submetrics_collector.log.fields import is_main
+from submetrics_collector.log.places import Places
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.scan import Scan, skipped_in
 from submetrics_ledger.words import counted
 
-from ..backlog import Backlog
-from ..jobs import Record
+from ..past_work import PastWork
 from .finding import RECENT_S, Finding
 
 GRACE_S = 600  # the next hook will see to what is younger
@@ -69,15 +69,16 @@ def hook_troubles(places: Places) -> Finding:
 
 def transcripts(places: Places) -> Iterator[Finding]:
     since = time.time() - RECENT_S
-    backlog = Backlog.find(places, since=since)
+    past = PastWork(places, since=since)
+    backlog = past.backlog
     just_now = clock.stamp(time.time() - GRACE_S)
 
-    def is_due(record: Record) -> bool:
+    def is_due(record: dict[str, Any]) -> bool:
         """Else the next hook will log it."""
         has_gap = record["agent_id"] in backlog.checkpoint.has_gap.get(record["session"], {})
         return has_gap or record["session"] not in backlog.open_sessions or record["ts"] < just_now
 
-    due = filter(is_due, backlog.records(processes=1))
+    due = filter(is_due, past.records(processes=1))
     lines = [line for line in backlog.would_commit(due) if line["part"] == 1 or line["total_tokens"]]
     calls = {(line["session"], line["agent_id"]) for line in lines if not is_main(line)}
     sessions = {line["session"] for line in lines if is_main(line)}

@@ -4,12 +4,12 @@ import os
 import subprocess
 from collections.abc import Iterator
 
-from submetrics_client import __version__
-from submetrics_client.claude.settings import Settings, read_settings
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import __version__, connection
+from submetrics_client.environment import log_path
+from submetrics_collector.claude.settings import Settings
+from submetrics_collector.log.places import Places
 
-from ..installation import HOOK_PROGRAM, MARKETPLACE, PLUGIN, START_DAEMON
+from ..installation import HOOK_PROGRAM, MARKETPLACE, PLUGIN, START_DAEMON, own_context
 from ..log_settings import current_folder
 from ..options import named_files
 from ..shell_plugin import shell_plugins
@@ -22,14 +22,14 @@ PROBE = (
 
 
 def plugins(places: Places) -> Iterator[Finding]:
-    settings = read_settings(current_folder())
+    settings = Settings(own_context(), current_folder())
     yield _plugin(settings)
     rivals = shell_plugins(settings)
     for name in rivals:
         yield Finding("shell plugin", "problem", f"{name} logs the same calls", f"Run `claude plugin disable {name}`.")
     if not rivals:
         yield Finding("shell plugin", "ok", "it is not enabled")
-    if (log := settings.variable("SUBMETRICS_LOG")) and Places(log).log != places.log and not named_files():
+    if (log := settings.variable("SUBMETRICS_LOG")) and log_path(log) != places.log and not named_files():
         message = f"Claude Code's settings send the hook to {log}, but this shell reads {places.log}"
         yield Finding("log", "warning", message, "Unset SUBMETRICS_LOG in the shell.")
 
@@ -66,12 +66,12 @@ def python() -> Finding:
 
 
 def daemon(places: Places) -> Finding:
-    reply = connection.ask(places, {"op": "ping"}, 2)
+    reply = connection.ask(places.log, {"op": "ping"}, 2)
     if reply.get("version") == __version__:
         return Finding("daemon", "ok", f"version {__version__} answers, as process {reply.get('pid')}")
     if reply:
         message = f"it is {reply.get('version', 'another version')} and this command is {__version__}"
         return Finding("daemon", "warning", message, START_DAEMON)
-    if os.path.exists(places.socket):
+    if os.path.exists(connection.socket_of(places.log)):
         return Finding("daemon", "warning", "it has a socket but does not answer: killed, or frozen", START_DAEMON)
     return Finding("daemon", "ok", "not running; the hook writes the log itself")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from submetrics_client.log.logfile import lock
+from submetrics_collector.log.logfile import lock
 from submetrics_ledger.errors import UserError
 
 LOCK_WAIT_S = 5

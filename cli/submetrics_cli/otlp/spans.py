@@ -103,7 +103,7 @@ class Traces:
 
     def _shown(self, line: Line, call: Call) -> Line:
         person = call.person or self._sharing.owners.get(call.source)
-        line = msgspec.structs.replace(line, skill=call.skill, attributed_by=call.attributed_by, person=person)
+        line = msgspec.structs.replace(line, skill=call.skill, attributed_by=call.line.attributed_by, person=person)
         return decode(self._sharing.shown(encode(line))) if self._sharing.redact else line
 
     def _session_span(self, context: SpanContext, lines: list[Line], call: Call) -> ReadableSpan:

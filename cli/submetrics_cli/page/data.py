@@ -112,7 +112,7 @@ def _on_the_wall_clock(when: float) -> int:
 def _notes(selection: Selection) -> list[str]:
     """Of the whole page. With no call, they say why there is none."""
     notes = notes_on(selection.chosen, selection.chosen.total()) if selection.chosen.count() else [selection.why_empty]
-    if skipped := selection.skipped.count:
+    if skipped := selection.opened.skipped_lines:
         notes.append(f"Skipped {counted(skipped, 'damaged line')} of the log, which no figure includes.")
     notes += unmatched_keys(selection.logged)
     return [printable(note.replace(str(config.path()), config.path().name)) for note in notes]

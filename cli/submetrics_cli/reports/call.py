@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from submetrics_client.clock import stamp
-from submetrics_ledger.call import Call, call_of
-from submetrics_ledger.causes import charges_of, shown
-from submetrics_ledger.copies import key_of
+from submetrics_collector.clock import stamp
+from submetrics_ledger.call import Call
+from submetrics_ledger.charges import charges_of, shown
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.summary import sums_of
@@ -18,8 +16,9 @@ from submetrics_ledger.turns import session_tree
 from ..terminal import printable
 from ..transcript_view import transcripts_of
 from . import causes, cells, log
-from .output import Report, Row, table
+from .output import Drawn, Report, Row
 from .selection import Selection
+from .sheets import Sheet, count, text
 
 
 def find_call(query: Query, wanted: str) -> tuple[Query, Call]:
@@ -31,7 +30,7 @@ def find_call(query: Query, wanted: str) -> tuple[Query, Call]:
     if len(matches) > 1:
         named = ", ".join(f"{call.agent_id} in session {(call.session or '')[:8]}" for call in matches[:5])
         raise UserError(f"{len(matches):,} calls match {wanted!r}: {named}. Give more of the id, or --session too.")
-    return query.of_session(matches[0].session).where("key = ?", key_of(matches[0])), matches[0]
+    return query.of_session(matches[0].session).of_calls(matches), matches[0]
 
 
 def report(selection: Selection, wanted: str) -> Report:
@@ -44,18 +43,18 @@ def report(selection: Selection, wanted: str) -> Report:
     parent = members.get(placed.parent_agent_id) if placed.parent_agent_id else None
     children = [each for each in members.values() if each.parent_agent_id == call.agent_id]
     total, charged = sums_of([call]), shown(charges_of([call], prices))
-    parts = [call_of([part], prices) for part in call.parts]
+    parts = [Call([part], prices) for part in call.parts]
     models = list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
     path = next((path for path, _ in transcripts_of([call])), None)
 
-    def draw() -> Iterator[RenderableType]:
+    def draw() -> Iterator[Drawn]:
         yield Text(printable(cells.description(placed) or "(no description)"), "bold")
         yield _facts(placed, selection.who([call]), models, parent)
         yield _parts(parts)
         if children:
             yield Text("What it started:", "bold")
-            yield log.table_of(children, len(children), selection)
-        yield causes.table_of(charged, total)
+            yield log.sheet_of(children, len(children), selection)
+        yield causes.sheet_of(charged, total)
         yield Text(
             printable(f"Transcript: {path}" if path else "Its transcript is not on this machine."),
             overflow="ignore",
@@ -63,11 +62,16 @@ def report(selection: Selection, wanted: str) -> Report:
         )
 
     def extras() -> Row:
-        figures = ("part", "status", "requests", "duration_ms", "total_tokens")
+        figures = ("status", "requests", "duration_ms", "total_tokens")
         return {
             "model_ids": models,
             "parts": [
-                {"ts": stamp(each.ended), **{name: getattr(each, name) for name in figures}, "cost_usd": each.cost}
+                {
+                    "ts": stamp(each.ended),
+                    "part": each.line.part,
+                    **{name: getattr(each, name) for name in figures},
+                    "cost_usd": each.cost,
+                }
                 for each in parts
             ],
             "parent": parent and log.row_of(parent),
@@ -98,7 +102,7 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
         "Parent": call.parent_agent_id and f"{call.parent_agent_id} {(parent and cells.description(parent)) or ''}",
         "Session": call.session,
         "Who": who,
-        "Folder": call.cwd or call.project,
+        "Folder": call.line.cwd or call.project,
         "Branch": ", ".join(filter(None, (call.branch, call.pr))),
     }
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
@@ -108,18 +112,14 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
     return grid
 
 
-def _parts(parts: list[Call]) -> Table:
-    drawn = table("Part", "|Ended", "|Status", "Requests", "Tokens", "Time", "Cost")
-    for each in parts:
-        sums, time = sums_of([each]), cells.duration(each.duration_ms / 1000 or None)
-        requests = f"{each.requests:,}" if each.requests else cells.NONE
-        drawn.add_row(
-            str(each.part),
-            cells.moment(each.ended),
-            cells.name(each.status),
-            requests,
-            cells.total_tokens(sums),
-            time,
-            cells.cost(sums),
-        )
-    return drawn
+def _parts(parts: list[Call]) -> Sheet[Call]:
+    return Sheet(
+        [
+            count("Part", lambda part: part.line.part),
+            log.ENDED,
+            text("Status", lambda part: part.status),
+            count("Requests", lambda part: part.requests or None),
+            *(log.TOKENS, log.TIME, log.COST),
+        ],
+        parts,
+    )

@@ -1,19 +1,18 @@
 """Causes and advice, as rows and as text."""
 
 from collections.abc import Iterator
-
-from rich.table import Table
+from typing import NamedTuple
 
 from submetrics_ledger.advice import Finding
-from submetrics_ledger.causes import Cause, Charge
+from submetrics_ledger.charges import Cause, Charge
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.summary import Sums
 
 from . import cells
-from .output import Row, table
+from .output import Row
+from .sheets import Column, Sheet, figure, name, share
 
 COLUMNS = ("cause", "name", "tokens", "cost_usd", "share", "cost_per_run_usd")
-HEADERS = ("Cause", "What it is", "Tokens", "Cost", "Per run")
 MEANINGS = {
     "opening": "system prompt, tools, task",
     "earlier": "the conversation before",
@@ -36,22 +35,25 @@ def rows_of(charged: Charged, total: Sums, runs: int = 0) -> Iterator[Row]:
         )
 
 
-def cells_of(charged: Charged, total: Sums, runs: int = 0) -> Iterator[tuple[list[str], float | None]]:
-    """Under HEADERS, the last only if there are runs. Each row comes with its share."""
-    for cause, charge in charged:
-        cost = charge.cost + Cost(inexact_calls=total.inexact_calls)
-        figures = cells.tokens(round(charge.tokens)), str(cost), *_per_run_cell(cost.usd, total, runs)
-        yield [cells.cause(cause), MEANINGS.get(cause.cause, ""), *figures], _share(cost.usd, total)
+class Shown(NamedTuple):
+    cause: Cause
+    tokens: str
+    cost: Cost
 
 
-def table_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> Table:
-    texts, figures = HEADERS[:2], list(HEADERS[2 : None if runs else -1])
-    drawn = table(*(f"<{each}" for each in texts), *figures, "Share", hidden=hidden)
-    for (name, meaning, *figures), share in cells_of(charged, total, runs):
-        drawn.add_row(cells.name(name), cells.name(meaning, "", "dim"), *figures, cells.percent(share))
-    figures = [cells.total_tokens(total), cells.cost(total), *_per_run_cell(total.cost_usd, total, runs)]
-    drawn.add_row("Total", "", *figures, style="bold")
-    return drawn
+def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> Sheet[Shown]:
+    columns: list[Column[Shown]] = [
+        name("Cause", lambda row: cells.cause(row.cause)),
+        name("What it is", lambda row: MEANINGS.get(row.cause.cause), ""),
+        figure("Tokens", lambda row: row.tokens),
+        figure("Cost", lambda row: row.cost),
+    ]
+    if runs:
+        columns.append(figure("Per run", lambda row: cells.typical(_per_run(row.cost.usd, runs), total)))
+    columns.append(share(lambda row: _share(row.cost.usd, total)))
+    mark = Cost(inexact_calls=total.inexact_calls)
+    rows = [Shown(cause, cells.tokens(round(charge.tokens)), charge.cost + mark) for cause, charge in charged]
+    return Sheet(columns, rows, Shown(Cause("total"), cells.total_tokens(total), Cost.of(total)), hidden)
 
 
 def headline(finding: Finding, total: Sums) -> str:
@@ -75,7 +77,3 @@ def _share(dollars: float | None, total: Sums) -> float | None:
 
 def _per_run(dollars: float | None, runs: int) -> float | None:
     return dollars / runs if dollars is not None and runs else None
-
-
-def _per_run_cell(dollars: float | None, total: Sums, runs: int) -> list[str]:
-    return [cells.typical(_per_run(dollars, runs), total)] if runs else []

@@ -2,21 +2,17 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, repeat
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from rich.text import Text
-
 from submetrics_ledger.call import Call
-from submetrics_ledger.causes import Cause
+from submetrics_ledger.charges import Cause
 from submetrics_ledger.cost import Cost, HasCostFields
 from submetrics_ledger.projects import project_name
 from submetrics_ledger.summary import Sums
 from submetrics_ledger.words import TOO_LOW, in_dollars
 
 from ..terminal import printable
-from .shortening import ShortenedCell, Shortener
 
 NONE = "–"
 SHORT_ID = 8
@@ -28,37 +24,14 @@ class Figures(HasCostFields, Protocol):
     def total_tokens(self) -> int: ...
 
 
-def name(text: str | None, absent: str = "(none)", style: str = "") -> Text:
-    return Text(printable(text) if text else absent, style if text else "dim", no_wrap=True, overflow="ellipsis")
-
-
-def names(texts: Mapping[str | None, str | None]) -> dict[str | None, Text | ShortenedCell]:
-    """The cells of a column, by the key that each text is for."""
-    shortener = Shortener(printable(text) for text in texts.values() if text)
-    return {
-        key: ShortenedCell(Text(), printable(text), shortener) if text else name(None) for key, text in texts.items()
-    }
-
-
-def task(description: str | None, status: str, indent: str = "") -> Text:
-    return Text.assemble(
-        _flag(status, indent), name(description, "(no description)"), no_wrap=True, overflow="ellipsis"
-    )
-
-
-def tasks(calls: Sequence[Call], depths: Iterable[int] = ()) -> Iterator[ShortenedCell]:
-    """A column of descriptions."""
-    texts = [printable(description(call) or "(no description)") for call in calls]
-    shortener = Shortener(texts)
-    for call, text, depth in zip(calls, texts, chain(depths, repeat(0)), strict=False):
-        yield ShortenedCell(_flag(call.status, indent(depth), call.denied_calls), text, shortener)
-
-
-def _flag(status: str, indent: str, denied_calls: int = 0) -> Text:
-    """It comes first, so that cutting a long description never hides it."""
+def flags(status: str, indent: str, denied_calls: int = 0) -> list[tuple[str, str]]:
+    """They come before a description, so that cutting a long one never hides them."""
     flag = "" if status in ("completed", "running", "unknown") else f"{printable(status)}: "
-    denied = f"{denied_calls:,} denied: " * bool(denied_calls)
-    return Text.assemble((indent, "dim"), (flag, STATUS_STYLES.get(status, "")), (denied, "yellow"))
+    return [
+        (indent, "dim"),
+        (flag, STATUS_STYLES.get(status, "")),
+        (f"{denied_calls:,} denied: " * bool(denied_calls), "yellow"),
+    ]
 
 
 def short_ids(calls: Sequence[Call]) -> list[str | None]:
@@ -112,9 +85,9 @@ def percent(fraction: float | None) -> str:
     return NONE if fraction is None else "<1%" if 0 < fraction < 0.005 else f"{fraction:.0%}"
 
 
-def bar(fraction: float | None, width: int = 10) -> Text:
+def bar(fraction: float | None, width: int = 10) -> str:
     whole, eighths = divmod(round((fraction or 0) * width * 8), 8)
-    return Text("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip(), "cyan")
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
 def duration(seconds: float | None) -> str:
@@ -139,18 +112,6 @@ def short_names(keys: Iterable[str | None]) -> dict[str | None, str | None]:
         uses = Counter(map(shorten, paths))
         names |= {path: shorten(path) for path in paths if uses[shorten(path)] == 1}
     return names
-
-
-KIND_HEADERS = {"main": "Main", "subagent": "Subagents", "side": "Side"}
-
-
-def kinds_apart(total: Sums) -> list[str]:
-    """The kinds that get a column each. None, if there is only one."""
-    return list(KIND_HEADERS) if len(total.kinds) > 1 else []
-
-
-def costs_by_kind(sums: Sums, kinds: list[str]) -> list[str]:
-    return [cost(sums.kinds[kind]) if kind in sums.kinds else NONE for kind in kinds]
 
 
 def description(call: Call) -> str | None:

@@ -1,26 +1,25 @@
 """Each skill in two logs."""
 
 import json
-import re
 from collections.abc import Iterator
 
 import click
-from rich.text import Text
 
 from submetrics_ledger.ci_gate import Outcome, is_over, outcome_of, outcome_of_all
 from submetrics_ledger.comparison import MIN_RUNS, Comparison
 from submetrics_ledger.medians import median_cost
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import finished
+from submetrics_ledger.runs import cost_per_run, finished
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.words import counted
 
 from ..terminal import console, printable
-from . import cells, versions
+from . import verdicts
 from .notes import LIST_PRICES
-from .output import Row, print_csv, table
+from .output import Row, print_csv
+from .renderers import as_markdown_text, for_terminal, in_markdown
+from .sheets import Column, Sheet, figure, name
 
-HEADERS = ("<Skill", "Runs", "Before", "After", "Change", "|95% interval", "|Verdict")
 COLUMNS = (
     *("skill", "runs_before", "runs_after", "median_cost_before_usd", "median_cost_after_usd"),
     *("change", "change_low", "change_high", "verdict", "compared", "cost_per_run_before_usd"),
@@ -38,13 +37,13 @@ def show(skills: BySkill, scope: Scope, limit: float | None, prices: Prices, for
     elif form == "csv":
         print_csv(COLUMNS, map(_row, skills, skills.values()))
     else:
-        moved = ((name, versions.causes_moved(each, prices)) for name, each in skills.items())
+        moved = ((name, verdicts.causes_moved(each, prices)) for name, each in skills.items())
         remarks = [
             "Before: {}. After: {}.".format(*periods),
             *(f"{name}: {words}" for name, words in moved if words),
             *remarks,
         ]
-        (_markdown if form == "markdown" else _table)([_cells(*each, scope) for each in skills.items()], remarks)
+        (_markdown if form == "markdown" else _table)(_sheet(skills, scope), remarks)
         return
     for remark in remarks:
         click.echo(printable(remark), err=True)
@@ -61,7 +60,7 @@ def _row(skill: str, compared: Comparison) -> Row:
         *(compared.interval or (None, None)),
         compared.verdict,
         compared.scope,
-        *(versions.per_run_usd(side, compared.scope) for side in sides),
+        *(verdicts.per_run_usd(side, compared.scope) for side in sides),
         *map(finished, sides),
         compared.runs_to_settle() if is_unclear else max(compared.runs_needed),
     )
@@ -70,69 +69,62 @@ def _row(skill: str, compared: Comparison) -> Row:
 
 def _details(compared: Comparison, prices: Prices) -> Row:
     return {
-        "called_skills_before": versions.called_rows(compared.before, compared.scope),
-        "called_skills_after": versions.called_rows(compared.after, compared.scope),
-        "causes": versions.moved_rows(compared, prices),
+        "called_skills_before": verdicts.called_rows(compared.before, compared.scope),
+        "called_skills_after": verdicts.called_rows(compared.after, compared.scope),
+        "causes": verdicts.moved_rows(compared, prices),
     }
 
 
-def _cells(skill: str, compared: Comparison, scope: Scope) -> list[str]:
-    sides = compared.before, compared.after
-    figures = (versions.per_run(side, compared.scope) for side in sides)
-    return [skill, "{:,} → {:,}".format(*map(len, sides)), *figures, *versions.change_cells(compared, scope)]
+def _sheet(skills: BySkill, scope: Scope) -> Sheet[str]:
+    columns: list[Column[str]] = [
+        name("Skill", str),
+        figure("Runs", skills.get, lambda each: f"{len(each.before):,} → {len(each.after):,}"),
+        figure("Before", lambda skill: cost_per_run(skills[skill].before, skills[skill].scope)),
+        figure("After", lambda skill: cost_per_run(skills[skill].after, skills[skill].scope)),
+        *verdicts.change_columns(skills.get, scope),
+    ]
+    return Sheet(columns, list(skills))
 
 
 def _remarks(skills: BySkill, scope: Scope) -> Iterator[str]:
     if any(each.scope != scope for each in skills.values()):
-        yield versions.ONE_LACKS_MAIN
-    for name, each in skills.items():
+        yield verdicts.ONE_LACKS_MAIN
+    for skill, each in skills.items():
         for side, runs in (("before", each.before), ("after", each.after)):
-            if called := versions.what_they_called(runs, each.scope):
-                yield f"{name}, {side}: A run includes the skills that it calls: {called}."
-            yield from (f"{name}, {side}: {words}" for words in versions.unfinished(runs))
+            if called := verdicts.what_they_called(runs, each.scope):
+                yield f"{skill}, {side}: A run includes the skills that it calls: {called}."
+            yield from (f"{skill}, {side}: {words}" for words in verdicts.unfinished(runs))
         if each.doubt:
-            yield f"{name}: {each.doubt.capitalize()}."
+            yield f"{skill}: {each.doubt.capitalize()}."
 
 
 def _outcome(skills: BySkill, limit: float) -> Iterator[str]:
     over = f"over {limit * 100:g}% more than before"
-    outcomes = {name: outcome_of(each, limit) for name, each in skills.items()}
-    for name, each in skills.items():
-        if outcomes[name] is Outcome.FAILED:
-            yield f"Failed: {name} costs {over}." if finished(each.after) else f"Failed: no run of {name} finished."
-        elif outcomes[name] is Outcome.NOT_JUDGED and is_over(each, limit) and each.verdict == "no clear change":
+    outcomes = {skill: outcome_of(each, limit) for skill, each in skills.items()}
+    for skill, each in skills.items():
+        if outcomes[skill] is Outcome.FAILED:
+            yield f"Failed: {skill} costs {over}." if finished(each.after) else f"Failed: no run of {skill} finished."
+        elif outcomes[skill] is Outcome.NOT_JUDGED and is_over(each, limit) and each.verdict == "no clear change":
             more = each.runs_to_settle()
             settle = f" About {counted(more, 'more run')} on each side would settle it." if more else ""
-            yield f"Not judged: {name} cost {over}, but that could be chance.{settle}"
-        elif outcomes[name] is Outcome.NOT_JUDGED:
+            yield f"Not judged: {skill} cost {over}, but that could be chance.{settle}"
+        elif outcomes[skill] is Outcome.NOT_JUDGED:
             needs = zip(each.runs_needed, ("before", "after"), strict=True)
             lacking = " and ".join(f"{counted(count, 'more run')} {side}" for count, side in needs if count)
-            yield f"Not judged: {name} ({each.verdict})." + f" It needs {lacking}." * bool(lacking)
+            yield f"Not judged: {skill} ({each.verdict})." + f" It needs {lacking}." * bool(lacking)
     if outcome_of_all(skills.values(), limit) is Outcome.PASSED:
         yield f"Passed: no skill costs {over}."
     elif all(each is None for each in outcomes.values()):
         yield f"Not judged: no skill has {MIN_RUNS} runs on both sides."
 
 
-def _table(rows: list[list[str]], remarks: list[str]) -> None:
-    drawn, terminal = table(*HEADERS), console()
-    for skill, *figures, verdict in rows:
-        drawn.add_row(cells.name(skill), *figures, Text(verdict, versions.VERDICT_STYLES.get(verdict, "dim")))
-    terminal.print(drawn if rows else "Neither side has a run of a skill.")
+def _table(sheet: Sheet[str], remarks: list[str]) -> None:
+    terminal = console()
+    terminal.print(for_terminal(sheet) if sheet.rows else "Neither side has a run of a skill.")
     terminal.print("\n".join(("", *map(printable, remarks))))
     terminal.print(f"Before and After are the cost per finished run. {LIST_PRICES}", style="dim")
 
 
-def _markdown(rows: list[list[str]], remarks: list[str]) -> None:
-    def inert(text: str) -> str:
-        """No text from a log may become markup, a link or a mention."""
-        return (
-            re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", printable(text))
-            .replace("@", "@\u200b")
-            .replace("://", ":\u200b//")
-        )
-
-    alignments = (":--" if header[0] in "<|" else "--:" for header in HEADERS)
-    for cells_of_row in ((header.lstrip("<|") for header in HEADERS), alignments, *(map(inert, row) for row in rows)):
-        click.echo(f"| {' | '.join(cells_of_row)} |")
-    click.echo("".join(f"\n- {inert(remark)}" for remark in remarks))
+def _markdown(sheet: Sheet[str], remarks: list[str]) -> None:
+    click.echo(in_markdown(sheet))
+    click.echo("".join(f"\n- {as_markdown_text(remark)}" for remark in remarks))

@@ -1,19 +1,17 @@
 """Single calls."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
-from rich.console import RenderableType
-from rich.table import Table
-
-from submetrics_client.clock import stamp
-from submetrics_client.log.fields import TOKEN_KINDS
+from submetrics_collector.clock import stamp
+from submetrics_collector.log.fields import TOKEN_KINDS
 from submetrics_ledger.call import Call
 from submetrics_ledger.summary import sums_of
 
 from ..terminal import console
 from . import cells
-from .output import Report, Row, most_rows, table
+from .output import Report, Row, most_rows
 from .selection import Selection
+from .sheets import Column, Kind, Sheet, figure, name, text
 
 COLUMNS = (
     *("ts", "session", "project", "skill", "model", "subagent_type", "status", "accuracy", "agent_id"),
@@ -30,28 +28,31 @@ def row_of(call: Call) -> Row:
     return {name: own[name] if name in own else getattr(call, name) for name in (*COLUMNS, *LATER_COLUMNS)}
 
 
-def table_of(calls: Sequence[Call], out_of: int, selection: Selection) -> Table:
+SKILL: Column[Call] = name("Skill", lambda call: call.skill)
+ENDED: Column[Call] = text("Ended", lambda call: cells.moment(call.ended))
+TOKENS: Column[Call] = figure("Tokens", lambda call: sums_of([call]), cells.total_tokens)
+TIME: Column[Call] = figure("Time", lambda call: call.duration_ms / 1000 or None, cells.duration)
+COST: Column[Call] = figure("Cost", lambda call: call.spent)
+
+
+def id_column(calls: Sequence[Call]) -> Column[Call]:
+    return text("Id", dict(zip(calls, cells.short_ids(calls), strict=True)).get, "dim")
+
+
+def task_column(title: str, depths: Mapping[Call, int]) -> Column[Call]:
+    def flags(call: Call) -> list[tuple[str, str]]:
+        return cells.flags(call.status, cells.indent(depths.get(call, 0)), call.denied_calls)
+
+    return Column(title, Kind.NAME, cells.description, absent="(no description)", lead=flags)
+
+
+def sheet_of(calls: Sequence[Call], out_of: int, selection: Selection) -> Sheet[Call]:
     """On a narrow terminal the description gets the room of some other columns. `call` shows those."""
-    sums, has_who = [sums_of([call]) for call in calls], bool(selection.who(calls))
-    columns: dict[str, Iterable[RenderableType]] = {
-        "|Id": (cells.name(each, cells.NONE, "dim") for each in cells.short_ids(calls)),
-        "|Ended": (cells.moment(call.ended) for call in calls),
-        "<Who": (cells.name(selection.who([call]), cells.NONE) for call in calls),
-        "<Skill": (cells.name(call.skill, cells.NONE) for call in calls),
-        "<Description": cells.tasks(calls),
-        "<Model": (cells.name(call.model, cells.NONE) for call in calls),
-        "Tokens": map(cells.total_tokens, sums),
-        "Time": (cells.duration(call.duration_ms / 1000 or None) for call in calls),
-        "Cost": map(cells.cost, sums),
-    }
-    left_out = [] if has_who else ["<Who"]
-    if console().width < ROOMY_WIDTH:
-        left_out += ["Time", *["<Model", "Tokens"] * has_who]
-    shown = {header: column for header, column in columns.items() if header not in left_out}
-    drawn = table(*shown, hidden=out_of - len(calls))
-    for row in zip(*shown.values(), strict=True):
-        drawn.add_row(*row)
-    return drawn
+    has_who, is_roomy = bool(selection.who(calls)), console().width >= ROOMY_WIDTH
+    who: list[Column[Call]] = [name("Who", lambda call: selection.who([call]))] if has_who else []
+    details: list[Column[Call]] = [name("Model", lambda call: call.model), TOKENS] if is_roomy or not has_who else []
+    columns = [id_column(calls), ENDED, *who, SKILL, task_column("Description", {}), *details, *[TIME] * is_roomy, COST]
+    return Sheet(columns, calls, hidden=out_of - len(calls))
 
 
 def report(selection: Selection, sort: str, limit: int | None, form: str) -> Report:
@@ -62,5 +63,5 @@ def report(selection: Selection, sort: str, limit: int | None, form: str) -> Rep
         total,
         (*COLUMNS, *LATER_COLUMNS),
         map(row_of, calls),
-        lambda: [table_of(list(calls), query.count(), selection)],
+        lambda: [sheet_of(list(calls), query.count(), selection)],
     )

@@ -42,8 +42,8 @@ def _missing(query: Query, total: Sums) -> Iterator[str]:
     if query.scope != "subagents" and (count := query.sessions_without_main()):
         sessions = counted(count, "session")
         yield f"The main conversation of {sessions} is not logged. `submetrics backfill` adds the last 30 days."
-    if query.scope != "main" and (count := query.sessions_lacking_calls()):
-        yield f"Subagent lines of {counted(count, 'session')} are missing. `submetrics backfill` adds the last 30 days."
+    if (with_gaps := query.sessions_with_gaps()) and (count := len(with_gaps & query.names("session"))):
+        yield f"Some lines of {counted(count, 'session')} are missing. `submetrics backfill` adds the last 30 days."
     if query.scope == "all" and query.filters.skill is None and (count := query.sessions_without_side()):
         sessions = counted(count, "session")
         yield f"Side requests are not known for {sessions}. They need the total that Claude Code writes at its close."

@@ -1,7 +1,6 @@
 """One report in three forms."""
 
 import csv
-import gc
 import json
 import re
 import sys
@@ -10,9 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 import msgspec
-from rich import box
 from rich.console import RenderableType
-from rich.table import Column, Table
 from rich.text import Text
 
 from submetrics_ledger.index.query import Query
@@ -21,9 +18,12 @@ from submetrics_ledger.summary import Sums
 from ..terminal import console, printable
 from .notes import notes_on
 from .period import period_of
+from .renderers import for_terminal
 from .selection import Selection
+from .sheets import Sheet
 
 Row = dict[str, Any]
+Drawn = Sheet[Any] | RenderableType
 TABLE_ROWS = 20
 # Where the list separator is a semicolon, a cell also starts after each of those. The last signs are full-width.
 FORMULA_START = re.compile(r'(^|;)(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])')
@@ -34,7 +34,7 @@ class Report(NamedTuple):
     total: Sums
     columns: Sequence[str]
     rows: Iterable[Row]
-    draw: Callable[[], Iterable[RenderableType]]
+    draw: Callable[[], Iterable[Drawn]]
     extras: Callable[[], Row] = dict  # further keys of the JSON
     has_rows_of_other_scope: bool = False
     tells_period: bool = True  # else it is of one session or call, and gives its times
@@ -49,7 +49,7 @@ def show(report: Report, selection: Selection, form: str) -> None:
                 **report.extras(),
                 "rows": iter(report.rows),
                 "total": report.total,
-                "skipped_lines": selection.skipped.count,
+                "skipped_lines": selection.opened.skipped_lines,
                 "scope": selection.scope,
             }
         )
@@ -60,7 +60,8 @@ def show(report: Report, selection: Selection, form: str) -> None:
         if report.tells_period or report.query.filters.since or report.query.filters.until:
             terminal.print(f"Period: {period_of(report.query)}\n", style="dim")
         for piece in report.draw():
-            terminal.print(piece, soft_wrap=isinstance(piece, Text) and bool(piece.no_wrap))  # a path stays whole
+            is_path = isinstance(piece, Text) and bool(piece.no_wrap)
+            terminal.print(for_terminal(piece) if isinstance(piece, Sheet) else piece, soft_wrap=is_path)
             terminal.print()
         for note in notes_on(report.query, report.total):
             terminal.print(printable(note), style="dim")
@@ -69,24 +70,6 @@ def show(report: Report, selection: Selection, form: str) -> None:
 def most_rows(limit: int | None, form: str, in_a_table: int = TABLE_ROWS) -> int | None:
     """None for all."""
     return (in_a_table if limit is None and form == "table" else limit) or None
-
-
-def table(*headers: str, hidden: int = 0) -> Table:
-    """Headers are over figures, unless they start with `<` (text that may be cut to fit) or `|` (other text)."""
-    columns = [
-        Column(each.lstrip("<|"), justify="left" if each[0] in "<|" else "right", no_wrap=each[0] != "<")
-        for each in headers
-    ]
-    caption = Text(f"{hidden:,} more; -n 0 shows all.", "dim") if hidden else None
-    return Table(
-        *columns,
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-        caption=caption,
-        caption_justify="left",
-    )
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -101,7 +84,6 @@ def _print_json(document: Row) -> None:
     def text(value: object, indent: str) -> str:
         return json.dumps(value, indent=2, default=msgspec.to_builtins).replace("\n", f"\n{indent}")
 
-    gc.enable()  # json leaves cycles behind for each row
     write = sys.stdout.write
     for number, (key, value) in enumerate(document.items()):
         write(f'{"," if number else "{"}\n  "{key}": ')

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
 from rich.text import Text
 
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 from submetrics_ledger.call import Call
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import meant_by
@@ -18,8 +17,10 @@ from submetrics_ledger.words import counted
 
 from ..terminal import printable
 from . import cells, log
-from .output import Report, Row, table
+from .output import Drawn, Report, Row
 from .selection import Selection
+from .sheets import Sheet, figure, text
+from .summary import KIND_TITLES
 
 COLUMNS = (*log.COLUMNS, "started", "depth", "rolled_up_cost_usd", *log.LATER_COLUMNS)
 TIMELINE_CELLS = 12
@@ -32,39 +33,38 @@ def report(selection: Selection, wanted: str) -> Report:
     calls = list(query.calls())
     nodes = session_tree(calls)
 
-    def draw() -> Iterator[RenderableType]:
+    def draw() -> Iterator[Drawn]:
         project, started, ended, total, _ = session_sums(calls)
         by = f", by {who}" if (who := selection.who(calls)) else ""
         facts = f"{cells.moment(started)}, {counted(total.calls, 'call')}, {cells.cost(total)}"
-        if kinds := cells.kinds_apart(total):
-            costs = zip(kinds, cells.costs_by_kind(total, kinds), strict=True)
-            facts += f" ({', '.join(f'{cells.KIND_HEADERS[kind].lower()} {cost}' for kind, cost in costs)})"
-        yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}{by}"), f"\n{facts}")
-        drawn = table(
-            "|Id",
-            "<Call",
-            "<Skill",
-            "Own",
-            "In all",
-            "Time",
-            "|0" + cells.duration(ended - started).rjust(TIMELINE_CELLS - 1),
-        )
-        tasks = cells.tasks([node.member for node in nodes], (node.depth for node in nodes))
-        ids = cells.short_ids([node.member for node in nodes])
-        for node, task, short_id in zip(nodes, tasks, ids, strict=True):
-            call = node.member
-            drawn.add_row(
-                cells.name(short_id, cells.NONE, "dim"),
-                task,
-                cells.name(call.skill, cells.NONE),
-                str(call.spent),
-                cells.cost(_rolled_up(node)),
-                cells.duration(call.duration_ms / 1000),
-                _timeline(call, started, ended),
+        if len(total.kinds) > 1:
+            costs = (
+                f"{title.lower()} {cells.cost(total.kinds[kind]) if kind in total.kinds else cells.NONE}"
+                for kind, title in KIND_TITLES.items()
             )
-        yield drawn
+            facts += f" ({', '.join(costs)})"
+        yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}{by}"), f"\n{facts}")
+        yield _sheet(nodes, started, ended)
 
     return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key}, tells_period=False)
+
+
+def _sheet(nodes: list[Node[Call]], started: float, ended: float) -> Sheet[Call]:
+    by_call = {node.member: node for node in nodes}
+    columns = [
+        log.id_column(list(by_call)),
+        log.task_column("Call", {node.member: node.depth for node in nodes}),
+        log.SKILL,
+        figure("Own", lambda call: call.spent),
+        figure("In all", lambda call: _rolled_up(by_call[call]), cells.cost),
+        figure("Time", lambda call: call.duration_ms / 1000, cells.duration),
+        text(
+            "0" + cells.duration(ended - started).rjust(TIMELINE_CELLS - 1),
+            lambda call: _timeline(call, started, ended),
+            "cyan",
+        ),
+    ]
+    return Sheet(columns, list(by_call))
 
 
 def _find(wanted: str, keys: list[str | None], query: Query) -> str | None:
@@ -84,7 +84,7 @@ def _row(node: Node[Call]) -> Row:
     return {**log.row_of(node.member), **place, "rolled_up_cost_usd": _rolled_up(node).cost_usd}
 
 
-def _timeline(call: Call, started: float, ended: float) -> Text:
+def _timeline(call: Call, started: float, ended: float) -> str:
     def cell(when: float) -> int:
         return round((when - started) / (ended - started or 1) * TIMELINE_CELLS)
 
@@ -92,4 +92,4 @@ def _timeline(call: Call, started: float, ended: float) -> Text:
     for start, end in call.spans:
         first = min(cell(start), TIMELINE_CELLS - 1)
         busy.update(range(first, max(cell(end), first + 1)))
-    return Text.assemble(*(("━", "cyan") if index in busy else ("·", "dim") for index in range(TIMELINE_CELLS)))
+    return "".join("━" if index in busy else "·" for index in range(TIMELINE_CELLS))

@@ -31,16 +31,16 @@ class Shortener:
 
 
 class ShortenedCell:
-    def __init__(self, start: Text, text: str, shortener: Shortener) -> None:
+    def __init__(self, start: Text, text: str, shortener: Shortener, style: str) -> None:
         """`start` is never cut."""
-        self._start, self._text, self._shortener = start, text, shortener
+        self._start, self._text, self._shortener, self._style = start, text, shortener, style
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
         return Measurement(1, self._start.cell_len + cell_len(self._text))
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         fitted = self._shortener.fitted(self._text, max(1, options.max_width - self._start.cell_len))
-        yield Text.assemble(self._start, fitted, no_wrap=True, overflow="ellipsis")
+        yield Text.assemble(self._start, (fitted, self._style), no_wrap=True, overflow="ellipsis")
 
 
 def _apart(texts: list[str], width: int) -> Iterable[tuple[str, str]]:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from submetrics_client.clock import stamp
+from submetrics_collector.clock import stamp
 from submetrics_ledger.medians import full_cost, halves_of_median, median, median_cost
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run, finished, members_of, runs_of_one_skill, whole_runs
+from submetrics_ledger.runs import Run, cost_per_run, finished, members_of, runs_of_one_skill, whole_runs
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.versions import Version, versions_of
@@ -17,17 +15,17 @@ from submetrics_ledger.words import counted
 
 from ..terminal import printable
 from . import cells, log
-from .output import Report, Row, most_rows, table
+from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
-from .versions import (
-    HEADERS,
-    VERDICT_STYLES,
+from .sheets import Column, Sheet, figure, name, text
+from .verdicts import (
+    VERSION,
     called_rows,
-    cells_of,
     moved_rows,
     per_run,
     per_run_usd,
     remarks_on,
+    sheet_of,
     what_changed,
 )
 
@@ -48,14 +46,15 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
     calls = sorted(members_of(runs, scope), key=lambda call: -call.ended)
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
 
-    def draw() -> Iterator[RenderableType]:
+    def draw() -> Iterator[Drawn]:
         facts = f": {counted(total.calls, 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
         yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(runs, versions, scope))
-        yield from _tables_of(versions, scope)
+        yield sheet_of(versions, scope)
+        yield _facts(versions, scope)
         yield from map(printable, what_changed(versions, prices))
         if remarks := " ".join(remarks_on(versions, scope, selection.chosen.filters)):
             yield printable(remarks)
-        yield log.table_of(shown, len(calls), selection)
+        yield log.sheet_of(shown, len(calls), selection)
 
     def extras() -> Row:
         uncut = (run for run in runs if run.within(scope) and not run.over_budget)
@@ -81,25 +80,20 @@ def _headline(runs: list[Run], versions: list[Version], scope: Scope) -> str:
     return f"\nA run costs {per_run(latest.runs, scope)}{over_all}."
 
 
-def _tables_of(versions: list[Version], scope: Scope) -> Iterator[Table]:
-    verdicts = table(*HEADERS)
-    facts = table("<Version", "|First run", "Main", "Subagents", "Time", "Context", "<Models")
-    for each in versions:
-        label, *figures, verdict = cells_of(each, scope)
-        verdicts.add_row(cells.name(label), *figures, Text(verdict, VERDICT_STYLES.get(verdict, "dim")))
-        context = each.median_context_tokens
-        facts.add_row(
-            cells.name(label),
-            cells.moment(each.runs[0].started(scope)),
-            *(
-                per_run(each.runs, half) if scope in (Scope.ALL, half) else cells.NONE
-                for half in (Scope.MAIN, Scope.SUBAGENTS)
-            ),
-            cells.duration(each.median_seconds(scope)),
-            cells.NONE if context is None else cells.tokens(round(context)),
-            cells.name(", ".join(each.models), cells.NONE),
-        )
-    yield from (verdicts, facts)
+def _facts(versions: list[Version], scope: Scope) -> Sheet[Version]:
+    def half(title: str, own: Scope) -> Column[Version]:
+        return figure(title, lambda each: cost_per_run(each.runs, own) if scope in (Scope.ALL, own) else None)
+
+    columns = [
+        VERSION,
+        text("First run", lambda each: cells.moment(each.runs[0].started(scope))),
+        half("Main", Scope.MAIN),
+        half("Subagents", Scope.SUBAGENTS),
+        figure("Time", lambda each: each.median_seconds(scope), cells.duration),
+        figure("Context", lambda each: each.median_context_tokens, lambda tokens: cells.tokens(round(tokens))),
+        name("Models", lambda each: ", ".join(each.models)),
+    ]
+    return Sheet(columns, versions)
 
 
 def _version_row(version: Version, scope: Scope, prices: Prices) -> Row:

@@ -1,18 +1,18 @@
 """Totals by one key or several."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import asdict
-from rich.console import RenderableType
-from rich.table import Table
-from rich.text import Text
 
+from submetrics_collector.log.fields import TOKEN_KINDS
 from submetrics_ledger.summary import PERIODS, Sums
 
 from . import cells
-from .output import Report, Row, most_rows, table
+from .output import Report, Row, most_rows
 from .selection import Selection
+from .sheets import Column, R, Sheet, count, figure, name, share, text
 
+KIND_TITLES = {"main": "Main", "subagent": "Subagents", "side": "Side"}
 FIGURES = Sums.__struct_fields__[: Sums.__struct_fields__.index("keys")]
 KIND_COLUMNS = {"main": "main_cost_usd", "subagent": "subagents_cost_usd", "side": "side_cost_usd"}
 
@@ -33,35 +33,55 @@ def report(selection: Selection, by: list[str], limit: int | None, form: str) ->
         total,
         (*FIGURES, *KIND_COLUMNS.values(), *earlier_keys),
         ({**row_of(row), **dict(zip(earlier_keys, row.keys, strict=False))} for row in rows),
-        lambda: _tables(rows, total, by, len(every) - len(rows)),
+        lambda: _sheets(rows, total, by, len(every) - len(rows)),
         lambda: {"by": by[-1], "by_keys": by},
     )
 
 
-def _tables(rows: list[Sums], total: Sums, by: list[str], hidden: int) -> Iterator[Table]:
-    names = [cells.names(_names(key, [row.keys[level] for row in rows])) for level, key in enumerate(by)]
-    headers = [f"<{'PR' if key == 'pr' else key.replace('-', ' ').capitalize()}" for key in by]
-    kinds = cells.kinds_apart(total) if "kind" not in by else []
-    has_bars, has_spread = len(by) == 1 and by != ["model-id"], not kinds and "subagent" in total.kinds
-    last = (*["|"] * has_bars, *["Median", "p95", "Failed"] * has_spread)
-    costs = table(*headers, "Calls", *map(cells.KIND_HEADERS.__getitem__, kinds), "Cost", "Share", *last)
-    counts = table(*headers, "Tokens", "Input", "Output", "Cache read", "Cache write", "Cache hit", hidden=hidden)
-    for row in (*rows, total):
-        labels: list[RenderableType] = ["Total", *[""] * (len(by) - 1)]
-        share, bar, style = "", Text(), "bold"
-        if row is not total:
-            labels = [known[key] for known, key in zip(names, row.keys, strict=True)]
-            share, bar, style = cells.percent(row.share), cells.bar(row.share), ""
-        spread = [cells.typical(amount, row) for amount in (row.median_cost_usd, row.p95_cost_usd)]
-        figures = (f"{row.calls:,}", *cells.costs_by_kind(row, kinds), cells.cost(row), share)
-        costs.add_row(*labels, *figures, *[bar] * has_bars, *[*spread, cells.failures(row)] * has_spread, style=style)
-        amounts = (row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_tokens)
-        split = (cells.tokens(amount) if any(amounts) else cells.NONE for amount in amounts)
-        counts.add_row(*labels, cells.total_tokens(row), *split, cells.percent(row.cache_hit_rate), style=style)
-    yield from (costs, counts)
+def kind_columns(total: Sums, sums_of: Callable[[R], Sums]) -> list[Column[R]]:
+    """There are none if all work is of one kind."""
+
+    def column(kind: str) -> Column[R]:
+        return figure(KIND_TITLES[kind], lambda row: sums_of(row).kinds.get(kind), cells.cost)
+
+    return list(map(column, KIND_TITLES)) if len(total.kinds) > 1 else []
 
 
-def _names(by: str, keys: list[str | None]) -> Mapping[str | None, str | None]:
-    if by in ("project", "source"):
-        return cells.short_names(keys)
-    return {key: key[:8] if key and by == "session" else key for key in keys}
+def _sheets(rows: list[Sums], total: Sums, by: list[str], hidden: int) -> Iterator[Sheet[Sums]]:
+    keys = [_key_column(key, level, rows) for level, key in enumerate(by)]
+    kinds: list[Column[Sums]] = kind_columns(total, lambda row: row) if "kind" not in by else []
+    costs: list[Column[Sums]] = [
+        *keys,
+        count("Calls", lambda row: row.calls),
+        *kinds,
+        figure("Cost", cells.cost),
+        share(lambda row: row.share),
+    ]
+    if len(by) == 1 and by != ["model-id"]:
+        costs.append(text("", lambda row: cells.bar(row.share), "cyan"))
+    if not kinds and "subagent" in total.kinds:
+        costs.append(figure("Median", lambda row: cells.typical(row.median_cost_usd, row)))
+        costs.append(figure("p95", lambda row: cells.typical(row.p95_cost_usd, row)))
+        costs.append(figure("Failed", cells.failures))
+    yield Sheet(costs, rows, total)
+    hits: Column[Sums] = figure("Cache hit", lambda row: row.cache_hit_rate, cells.percent)
+    yield Sheet(
+        [*keys, figure("Tokens", cells.total_tokens), *map(_token_column, TOKEN_KINDS), hits], rows, total, hidden
+    )
+
+
+def _key_column(by: str, level: int, rows: list[Sums]) -> Column[Sums]:
+    keys = [row.keys[level] for row in rows]
+    names = (
+        cells.short_names(keys)
+        if by in ("project", "source")
+        else {key: key and key[: 8 if by == "session" else None] for key in keys}
+    )
+    return name("PR" if by == "pr" else by.replace("-", " ").capitalize(), lambda row: names[row.keys[level]], "(none)")
+
+
+def _token_column(kind: str) -> Column[Sums]:
+    def tokens(row: Sums) -> int | None:
+        return getattr(row, kind) if any(getattr(row, each) for each in TOKEN_KINDS) else None
+
+    return figure(kind.removesuffix("_tokens").replace("_", " ").capitalize(), tokens, cells.tokens)

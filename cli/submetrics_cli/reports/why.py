@@ -2,46 +2,52 @@
 
 from collections.abc import Iterator
 
-from rich.console import Group, RenderableType
+from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
 
 from submetrics_ledger.advice import advice_on, opening_tokens_in
-from submetrics_ledger.causes import UNKNOWN, charges_of, shown
+from submetrics_ledger.charges import UNKNOWN, shown
+from submetrics_ledger.evidence import Evidence
 from submetrics_ledger.runs import finished, runs_of_one_skill
-from submetrics_ledger.summary import sums_of
 from submetrics_ledger.words import counted
 
 from ..terminal import printable
-from ..transcript_view import View, view_of
+from ..transcript_view import Result, View, view_of
 from . import causes, cells
 from .call import find_call
-from .output import Report, Row, most_rows, table
+from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
-from .versions import what_they_called
+from .sheets import Column, Sheet, figure, name
+from .verdicts import what_they_called
 
 CHART_WIDTH, BLOCKS = 60, "▁▂▃▄▅▆▇█"
+RESULT_COLUMNS: list[Column[Result]] = [
+    name("Tool", lambda result: result.tool),
+    name("Most expensive results", lambda result: result.target),
+    figure("Cost", lambda result: result.cost_usd, cells.dollars),
+]
 
 
 def report(selection: Selection, call_id: str | None, limit: int | None, form: str) -> Report:
     prices, query = selection.logged.table.prices, selection.chosen
     if call_id is not None:
         query, _ = find_call(query, call_id)
-    calls = list(query.calls())
-    total, charges = sums_of(calls), charges_of(calls, prices)
-    skill = calls[0].skill if calls and query.filters.skill is not None else None
+    total, evidence = query.total(), Evidence(query.calls(), prices)
+    charges = evidence.charges()
+    skill = next((call.skill for call in query.calls(limit=1)), None) if query.filters.skill is not None else None
     runs = runs_of_one_skill(query) if skill else []
     called = what_they_called(runs, query.scope) if call_id is None else ""
-    advice = advice_on(calls, charges, prices, opening_tokens_in(selection.logged) if skill else None)
+    advice = advice_on(evidence, opening_tokens_in(selection.logged) if skill else None)
     every = shown(charges)
     charged = every[: most_rows(limit, form)]
     is_of_one = call_id is not None or query.filters.session is not None
-    view = view_of(calls, prices) if calls and is_of_one and form != "csv" else None
+    view = view_of(list(query.calls()), prices) if total.kinds and is_of_one and form != "csv" else None
 
-    def draw() -> Iterator[RenderableType]:
+    def draw() -> Iterator[Drawn]:
         if skill:
             yield Text.assemble((printable(skill), "bold"), f": {counted(len(runs), 'run')}, {cells.cost(total)}.")
-        yield causes.table_of(charged, total, finished(runs), len(every) - len(charged))
+        yield causes.sheet_of(charged, total, finished(runs), len(every) - len(charged))
         if called:
             yield printable(f"A run also pays for the skills that it calls: {called}.")
         if is_of_one:
@@ -71,7 +77,7 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
     return Report(query, total, causes.COLUMNS, rows, draw, extras, tells_period=not is_of_one)
 
 
-def _view(view: View | None) -> Iterator[RenderableType]:
+def _view(view: View | None) -> Iterator[Drawn]:
     if view is None:
         yield "It has no transcript of its own on this machine, so there is no more detail."
         return
@@ -85,8 +91,5 @@ def _view(view: View | None) -> Iterator[RenderableType]:
         )
         yield Text.assemble(facts, "\n", (chart, "cyan"))
     if view.tool_results:
-        drawn = table("<Tool", "<Most expensive results", "Cost")
-        for tool, target, dollars in view.tool_results:
-            drawn.add_row(cells.name(tool), cells.name(target, cells.NONE), cells.dollars(dollars))
-        yield drawn
+        yield Sheet(RESULT_COLUMNS, view.tool_results)
         yield Text("These are from whole transcripts, and include what later prompts paid as `earlier`.", "dim")

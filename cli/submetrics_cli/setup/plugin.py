@@ -5,8 +5,9 @@ import subprocess
 from contextlib import suppress
 from functools import partial
 
-from submetrics_client import __version__, files
-from submetrics_client.claude.settings import Settings
+from submetrics_client import __version__
+from submetrics_collector import files
+from submetrics_collector.claude.settings import Settings
 from submetrics_ledger.errors import UserError
 
 from ..installation import MARKETPLACE, PLUGIN

@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 
 import submetrics_client
-from submetrics_client import files
-from submetrics_client.claude.session import claude_folder
+import submetrics_collector
+from submetrics_client.environment import config_folder
+from submetrics_collector import files
 
 from ..installation import program
 
@@ -14,7 +15,7 @@ LAUNCHER = "bin/submetrics"  # for the plugin's skill and slash command, as Clau
 
 
 def home() -> Path:
-    return Path(claude_folder(), "submetrics")
+    return Path(config_folder(), "submetrics")
 
 
 def folder() -> Path:
@@ -37,10 +38,17 @@ def write() -> None:
 
 
 def _wanted() -> dict[str, bytes]:
-    client = _contents(Path(submetrics_client.__file__).parent)
+    packages = {
+        "client/submetrics_client": submetrics_client.__file__,
+        "collector/submetrics_collector": submetrics_collector.__file__,
+    }
     return {
         **_contents(Path(__file__).parent.parent / "plugin"),
-        **{f"client/submetrics_client/{name}": content for name, content in client.items()},
+        **{
+            f"{folder}/{name}": content
+            for folder, file in packages.items()
+            for name, content in _contents(Path(file).parent).items()
+        },
         LAUNCHER: os.fsencode(f'#!/bin/sh\nexec {shlex.join(program())} "$@"\n'),
     }
 

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from submetrics_client import __version__, files
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import __version__, connection
+from submetrics_collector import files
+from submetrics_collector.log.places import Places
 from submetrics_ledger.errors import UserError
 
 from .. import systemd_units as units
@@ -14,7 +14,7 @@ USES = "`top` and the budget need the daemon, and all else works without it."
 
 
 def install(plan: Plan, places: Places) -> None:
-    running = connection.ask(places, {"op": "ping"}, 2).get("version")
+    running = connection.ask(places.log, {"op": "ping"}, 2).get("version")
     has_manager = units.manager_environment() is not None
     name = units.name_for(places.log) + units.SERVICE
     is_active = has_manager and units.is_so("is-active", name)

@@ -10,35 +10,39 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from submetrics_client import files, values
-from submetrics_client.claude.settings import Settings, read_settings, user_settings_path
+from submetrics_collector import files, values
+from submetrics_collector.claude.settings import Settings, user_settings_path
 from submetrics_ledger.errors import UserError
 
-from ..installation import HOOK_PROGRAM, PLUGIN, program
+from ..installation import HOOK_PROGRAM, PLUGIN, own_context, program
 from .plan import Plan
 
 Json = dict[str, Any]
 REFRESH_S = 3  # without it, the line would stand still while only subagents work
 
 
+def _path() -> str:
+    return user_settings_path(own_context().config_folder)
+
+
 def read() -> Json:
     try:
-        settings = json.loads(Path(user_settings_path()).read_bytes().strip() or "{}")
+        settings = json.loads(Path(_path()).read_bytes().strip() or "{}")
     except FileNotFoundError:
         return {}
     except ValueError as error:
-        raise UserError(f"{user_settings_path()} is not valid JSON, so nothing was changed: {error}") from None
+        raise UserError(f"{_path()} is not valid JSON, so nothing was changed: {error}") from None
     if not isinstance(settings, dict):
-        raise UserError(f"{user_settings_path()} holds no JSON object, so nothing was changed")
+        raise UserError(f"{_path()} holds no JSON object, so nothing was changed")
     return settings
 
 
 def install(plan: Plan, settings: Settings) -> None:
     own, command = read(), shlex.join([*program(), "statusline"])
     if _without_our_hooks(own) != own and (shutil.which("claude") or PLUGIN in settings.plugins):
-        plan.add(f"Take {HOOK_PROGRAM} out of {user_settings_path()}, as the plugin has the hooks", _hand_hooks_over)
+        plan.add(f"Take {HOOK_PROGRAM} out of {_path()}, as the plugin has the hooks", _hand_hooks_over)
     if re.search(rf"{HOOK_PROGRAM}(?![\w.-])", json.dumps(_without_our_hooks(own).get("hooks"))):
-        plan.left.append(f"A hook of yours in {user_settings_path()} runs {HOOK_PROGRAM}, which the plugin also does.")
+        plan.left.append(f"A hook of yours in {_path()} runs {HOOK_PROGRAM}, which the plugin also does.")
     if "statusLine" not in settings.all:
         line = {"type": "command", "command": command, "refreshInterval": REFRESH_S}
         plan.add("Show costs in Claude Code's status line", partial(_edit, _with_status_line(line)), is_offer=True)
@@ -71,7 +75,7 @@ def _with_status_line(line: Json | None) -> Callable[[Json], Json]:
 
 
 def _hand_hooks_over() -> None:
-    if PLUGIN not in read_settings(None).plugins:
+    if PLUGIN not in Settings(own_context(), None).plugins:
         raise UserError("the plugin is not enabled, so they stay")
     _edit(_without_our_hooks)
 
@@ -98,7 +102,7 @@ def _is_our_hook(hook: Json) -> bool:
 
 def _edit(change: Callable[[Json], Json]) -> None:
     """It is read afresh, as `claude plugin` writes it too. A link to it and its mode stay."""
-    path = os.path.realpath(user_settings_path())
+    path = os.path.realpath(_path())
     mode = os.stat(path).st_mode if os.path.exists(path) else 0o600
     files.replace(
         path, (json.dumps(change(read()), indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from submetrics_client import values
+from submetrics_collector import values
 
 LIMIT_S = 5
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 import os
 import time
 
-from submetrics_client import __version__, cache, files
+from submetrics_client import __version__
+from submetrics_collector import cache, files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from submetrics_client.log.places import Places
-    from submetrics_client.values import Json
+    from submetrics_collector.log.places import Places
+    from submetrics_collector.values import Json
 
     Tariff = tuple[str | None, str, str | None, int]
 
@@ -35,8 +36,9 @@ def card_for(places: Places, tariffs: set[Tariff], run: Json | None) -> Json:
 
     card = load()
     is_whole = card and tariffs <= card["rates"].keys() and (not run or run["skill"] in card["usual"])
-    if not is_whole or not 0 <= time.time() - card["made"] < FRESH_S:
-        done = _start_making(places, card, tariffs, run)
+    is_fresh = card and 0 <= time.time() - card["made"] < FRESH_S
+    if not is_whole or not is_fresh:
+        done = _start_making(places, {**card, "is_fresh": is_fresh}, tariffs, run)
         if not is_whole:
             import select
 
@@ -55,7 +57,7 @@ def _start_making(places: Places, earlier: Json, tariffs: set[Tariff], run: Json
         os.setsid()
         for descriptor in range(3):
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-        from submetrics_client.log.logfile import lock
+        from submetrics_collector.log.logfile import lock
 
         with lock(f"{places.status_card}.lock", 0):
             from .making import make_card

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import time
 
-from submetrics_client import values
-from submetrics_client.claude.session import Session
-from submetrics_client.hook import connection
-from submetrics_client.log.breakdown import columns_of
-from submetrics_client.log.places import Places
+from submetrics_client import connection
+from submetrics_client.environment import log_path, surroundings
+from submetrics_collector import values
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.context import Context
+from submetrics_collector.log.breakdown import columns_of
+from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit, Spend, limits_on, run_of
+from submetrics_ledger.pricing import MILLION, price
 from submetrics_ledger.words import in_dollars, marked
 
 from .card import card_for, tariff_of
@@ -19,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from submetrics_client.values import Json
+    from submetrics_collector.values import Json
 
 READING_S = 2.0
 DAEMON_WAIT_S = 0.2
@@ -34,12 +37,10 @@ class Priced(Spend):
 
 
 def line_for(status: Json) -> str:
-    places, session_id = Places(), values.text(status.get("session_id")) or "unknown"
-    session = Session(session_id, values.text(status.get("transcript_path")), places.session(session_id))
-    session.is_settled, session.deadline = True, time.monotonic() + READING_S
-    work = work_of(session)
-    calls = {each["agent_id"]: each for each in work["subagents"].values() if each.get("agent_id")}
-    members = sorted([*work["main"], *calls.values()], key=lambda each: each["began"])
+    places, session_id = Places(log_path()), values.text(status.get("session_id")) or "unknown"
+    found = SessionFiles(session_id, values.text(status.get("transcript_path")))
+    work = work_of(found, Context(**surroundings(), deadline=time.monotonic() + READING_S), places.session(session_id))
+    members = sorted(work["members"].values(), key=lambda each: (each["began"], bool(each["agent_id"])))
     run = _current_run(members)
     card = card_for(places, {tariff_of(entry) for each in members for entry in each["usage"]}, run)
     if not card or card["has_own_rates"] is None:
@@ -56,9 +57,7 @@ def line_for(status: Json) -> str:
 def _current_run(members: list[Json]) -> Json | None:
     """The first work of the run that has the latest work for a skill, if that is of the latest prompt or still runs."""
     current = (
-        each
-        for each in reversed(members)
-        if each["prompt_id"] == members[-1]["prompt_id"] or each.get("has_ended") is False
+        each for each in reversed(members) if each["prompt_id"] == members[-1]["prompt_id"] or each["is_running"]
     )
     latest = next((each for each in current if each["skill"]), None)
     if not latest:
@@ -70,16 +69,15 @@ def _current_run(members: list[Json]) -> Json | None:
     return min(callers, key=lambda each: each["began"])
 
 
-def _priced(member: Json, rates: dict[object, list[tuple[float | None, float]]]) -> Priced:
+def _priced(member: Json, rates: dict[object, list[list[float | None]]]) -> Priced:
     spend = Priced(**member)
     for entry in member["usage"]:
-        counts = (*columns_of(entry), entry["web_searches"] * 1e6)
-        for count, (rate, highest) in zip(
-            counts, rates.get(tariff_of(entry)) or [(None, 0)] * len(counts), strict=True
-        ):
-            spend.dollars += count * (rate or 0) / 1e6
-            spend.assumed += count * highest / 1e6 * (rate is None)
-            spend.has_unpriced |= bool(count) and rate is None
+        counts = (*columns_of(entry), entry["web_searches"] * MILLION)
+        known, highest = rates.get(tariff_of(entry)) or [[None] * len(counts)] * 2
+        dollars, unpriced = price(counts, known)
+        spend.dollars += dollars
+        spend.assumed += price(counts, highest)[0] - dollars
+        spend.has_unpriced |= bool(unpriced)
     return spend
 
 
@@ -110,7 +108,7 @@ def _run(spends: list[Priced], run: Json | None, card: Json) -> Iterator[str]:
 def _budget(places: Places, session: str, spends: list[Priced], run: Json | None, budget: Json) -> Iterator[str]:
     """The limit that has least left. The daemon's figures are the ones that count."""
     work = {"skill": run["skill"], "prompt_id": run["prompt_id"]} if run else {}
-    reply = connection.ask(places, {"op": "budget", "session": session, **work}, DAEMON_WAIT_S)
+    reply = connection.ask(places.log, {"op": "budget", "session": session, **work}, DAEMON_WAIT_S)
     if reply.get("ok"):
         limits, calls = [Limit(**each) for each in reply["limits"]], reply["calls"]
     else:

@@ -1,11 +1,12 @@
 """Making the status line's card, with the ledger."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from submetrics_client import __version__, cache, files
-from submetrics_client.log.breakdown import COLUMNS
-from submetrics_client.log.places import Places
+from submetrics_client import __version__
+from submetrics_collector import cache, files
+from submetrics_collector.log.breakdown import COLUMNS
+from submetrics_collector.log.places import Places
 from submetrics_ledger import config
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import Filters
@@ -16,19 +17,14 @@ from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import cost_per_run, runs_of_one_skill
 from submetrics_ledger.scopes import existing_logs
 
-from .card import FRESH_S
-
-if TYPE_CHECKING:
-    from .card import Tariff
-
 RUNS_BEHIND_USUAL = 20
 LOOK_BACK_S = 90 * 24 * 3600
 
 
-def make_card(places: Places, earlier: dict[str, Any], tariffs: "set[Tariff]", run: dict[str, Any] | None) -> None:
+def make_card(places: Places, earlier: dict[str, Any], tariffs: set[Any], run: dict[str, Any] | None) -> None:
     """`earlier` is the card in use, if there is one. Other sessions may need what it has."""
     now, path = time.time(), str(config.path())
-    is_fresh = earlier and 0 <= now - earlier["made"] < FRESH_S
+    is_fresh = earlier["is_fresh"]
     usual = earlier["usual"] if is_fresh else {}
     if run:
         usual[run["skill"]] = earlier.get("usual", {}).get(run["skill"])
@@ -53,10 +49,10 @@ def _config(ignoring: str) -> config.Config | None:
         return None
 
 
-def _rates(prices: Prices, tariff: "Tariff", when: float) -> list[tuple[float | None, float]]:
-    """For a million tokens of each of COLUMNS, and then for one search. Each comes with the rate that a budget uses."""
-    rates, highest = prices.rates_for(Usage(*tariff), when), prices.highest_rates_for(Usage(*tariff), when)
-    return [*((rates.of(name), getattr(highest, name)) for name in COLUMNS), (rates.web_search, rates.web_search)]
+def _rates(prices: Prices, tariff: tuple[Any, ...], when: float) -> list[list[float | None]]:
+    """For each of COLUMNS and for searches: as reports have them, and as a budget does."""
+    every = prices.rates_for(Usage(*tariff), when), prices.highest_rates_for(Usage(*tariff), when)
+    return [[getattr(rates, name) for name in (*COLUMNS, "web_search")] for rates in every]
 
 
 def _usual_cost(places: Places, prices: Prices, current: dict[str, Any]) -> str | None:

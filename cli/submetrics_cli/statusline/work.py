@@ -2,61 +2,46 @@
 
 from __future__ import annotations
 
-from submetrics_client import cache, files
+from submetrics_collector import cache, files
+from submetrics_ledger.limits import facts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from submetrics_client.claude.session import Session
-    from submetrics_client.values import Json
+    from submetrics_collector.claude.layout import SessionFiles
+    from submetrics_collector.claude.work import Item
+    from submetrics_collector.context import Context
+    from submetrics_collector.values import Json
 
 
-def work_of(session: Session) -> Json:
-    """`main` lists the stretches and `subagents` the calls. A file is read again only when it has grown."""
-    path = f"{session.state}/status-line"
-    known, size = cache.load(path), files.stat(session.path or "").size
-    work = dict(known) if known.get("size") == size else {"size": size, **_conversation(session)}
-    work["subagents"] = {}
-    try:
-        for agent_id, transcript in session.transcripts().items():
-            call, size = known.get("subagents", {}).get(agent_id, {}), files.stat(transcript).size
-            is_known = call.get("size") == size
-            work["subagents"][agent_id] = call if is_known else {"size": size, **_call(session, agent_id, transcript)}
-    finally:  # if the time is up, the next line goes on from here
-        if work != known:
-            cache.save(path, work)
+def work_of(found: SessionFiles, context: Context, state: str) -> Json:
+    """`members` has the stretches and the calls. They are kept in `state`, and only what has grown is read again."""
+    path = f"{state}/status-line"
+    sizes = {each: files.stat(each).size for each in (found.path or "", *found.transcripts().values())}
+    work = cache.load(path) or {"members": {}, "known": {}}
+    if work.get("sizes") == sizes:
+        return work
+    from submetrics_collector.claude.fold import Fold
+    from submetrics_collector.claude.session import Session
+
+    fold = Fold(Session(found, context, state))
+    fold.advance(work["known"])
+    new = fold.work()
+    own = (*new.stretches, *(each for each in new.calls if each.record["session"] == found.id))
+    work["members"] |= {each.record["agent_id"]: _member(each) for each in own}
+    work["members"] = {name: each for name, each in work["members"].items() if name not in new.copies}
+    work["known"] |= {each.name: each.size for each in (*new.stretches, *new.calls, *new.helpers) if each.size}
+    work |= {"is_fork": bool(new.copies), "sizes": None if found.faults else sizes}
+    cache.save(path, work)
+    if found.path in found.faults:
+        raise OSError(found.faults[found.path])  # if the time was up, the next line goes on from here
     return work
 
 
-def _conversation(session: Session) -> Json:
-    from submetrics_client.claude.origin import run_of_stretch
-    from submetrics_client.claude.stretches import is_short, own_stretches
-
-    conversation, main = session.conversation(), []
-    for stretch in own_stretches(session):
-        run, counts = run_of_stretch(session, stretch), stretch["sum"]
-        names = {"skill": run.skill, "is_by_tag": run.is_by_tag, "prompt_id": run.prompt_id}
-        main.append({**names, "began": stretch["started"] or 0, "usage": counts["usage"], "is_short": is_short(counts)})
-    return {"main": main, "is_fork": conversation.stretches.has_sure_copies}
-
-
-def _call(session: Session, agent_id: str, path: str) -> Json:
-    from submetrics_client.claude.endings import whole_call
-    from submetrics_client.claude.origin import origin_of
-
-    agent = session.agent(agent_id, path)
-    agent.read()
-    home, agent = whole_call(session, agent)
-    if home.id != session.id or agent.is_helper or not agent.totals.first:
-        return {}
-    origin, totals = origin_of(session, agent), agent.totals
-    usage = [*totals.usage.entries(), *(session.compactions(agent) or ())]
-    names = {"agent_id": agent.id, "skill": origin.skill, "prompt_id": origin.prompt_id}
+def _member(item: Item) -> Json:
+    is_running = item.record["status"] == "running"
     return {
-        **names,
-        "parent_agent_id": origin.parent_id,
-        "is_by_tag": origin.is_by_tag,
-        "began": totals.time.started or 0,
-        "usage": usage,
-        "is_short": agent.is_short,
-        "has_ended": bool(agent.ending),
+        **facts_of(item.record),
+        "usage": item.record["usage"],
+        "is_short": item.record["accuracy"] != "exact",
+        "is_running": is_running,
     }

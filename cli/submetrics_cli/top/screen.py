@@ -14,7 +14,7 @@ from rich.console import RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from submetrics_client.log.places import Places
+from submetrics_collector.log.places import Places
 from submetrics_ledger.errors import UserError
 
 from ..terminal import console, printable

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from submetrics_client.hook import connection
-from submetrics_client.log.places import Places
+from submetrics_client import connection
+from submetrics_collector.log.places import Places
 from submetrics_daemon.live import Picture
 from submetrics_ledger.errors import UserError
 
@@ -13,7 +13,7 @@ ANSWER_S = 6
 
 
 def picture(places: Places) -> Picture:
-    reply = connection.ask(places, {"op": "top"}, ANSWER_S)
+    reply = connection.ask(places.log, {"op": "top"}, ANSWER_S)
     if not reply:
         raise UserError(f"No daemon answers for {places.log}. {START_DAEMON}")
     if reply.get("is_behind"):

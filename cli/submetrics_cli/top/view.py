@@ -120,9 +120,10 @@ def _calls(session: LiveSession, room: int) -> list[RenderableType]:
         if call.agent_id not in hidden:
             status = "done" if call.status == "completed" else call.status
             table.add_row(
-                cells.task(call.description, status, "  " + cells.indent(depth)),
-                cells.name(call.skill, cells.NONE),
-                cells.name(call.model, cells.NONE),
+                Text.assemble(
+                    *cells.flags(status, "  " + cells.indent(depth)), printable(call.description or "(no description)")
+                ),
+                *(_line(name or cells.NONE, "") for name in (call.skill, call.model)),
                 *(cells.duration(_age(call)), f"{call.requests:,}", cells.total_tokens(call), cells.cost(call)),
                 style=None if call.status == "running" else "dim",
             )

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO
 
@@ -88,11 +88,17 @@ class Logs:
         """By the name that each log was given."""
         return {name: seen.scan for name, seen in zip(self.names, self.seen.values(), strict=True)}
 
-    def found_at(self, places: Iterable[Place]) -> list[Found]:
+    def found_at(self, places: Sequence[Place]) -> list[Found]:
+        return [
+            Found(self.places[log], offset, line)
+            for (log, offset), line in zip(places, self.lines_at(places), strict=True)
+        ]
+
+    def lines_at(self, places: Iterable[Place]) -> list[lines.Line]:
         found = []
         for number, offset in places:
             try:
-                found.append(Found(self.places[number], offset, lines.decode(self.raw_at(number, offset))))
+                found.append(lines.decode(self.raw_at(number, offset)))
             except (ValueError, msgspec.DecodeError):
                 raise self._changed(self.paths[self.places[number]]) from None
         return found

@@ -1,45 +1,45 @@
 """Questions about the calls that match some conditions.
 
-SQLite answers for a call that lies wholly inside the period, the model and the row. One that straddles an edge is read
-from its lines, and only what it spent inside counts.
+The conditions pick rows, which are pieces of calls. So of a call that spans several days or models, only what it spent
+inside them counts.
 """
 
-import heapq
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from ..call import Call, call_of
-from ..copies import Found, named
+from ..call import Call
+from ..copies import named
 from ..filters import BY_NAME, NONE, Filters, meant_by
 from ..lines import decode
 from ..redaction import with_person
 from ..scopes import Scope
-from ..summary import COUNTS, FIELD_OF_KEY, MODELS, PERIODS, Key, Sums, Tally, summary_of, sums_over, tallies_of
+from ..summary import AMOUNTS, COUNTS, FIELD_OF_KEY, FLAGS, PERIODS, Key, Sums, Tally, summary_of, sums_over
 from .logs import Place
-from .table import LACKS_CALLS, NO_SIDE, UNKNOWN_SIDE, Table, marks, places_in
+from .rows import NO_SIDE, UNKNOWN_SIDE, Held
+from .table import HELD, Table, marks
 
-PLACE = "log, offset, later_parts, side_line, person"
 MAX_ROWS = 2**62
-_costs = msgspec.json.Decoder(list[float]).decode
-
-
-class Order(NamedTuple):
-    sql: str
-    key: Callable[[Call], float]  # the same, ties aside
-
-
 LATEST_LOGGED = "place(log) DESC, offset DESC"
 ORDERS = {
-    "logged": Order("place(log), offset", lambda call: 0),
-    "time": Order(f"ended DESC, {LATEST_LOGGED}", lambda call: -call.ended),
-    "cost": Order(f"CAST(dollars AS REAL) DESC, {LATEST_LOGGED}", lambda call: -call.dollars),
+    "logged": "place(log), offset",
+    "time": f"ended DESC, {LATEST_LOGGED}",
+    "cost": f"CAST(dollars AS REAL) DESC, {LATEST_LOGGED}",
 }
+# A call's columns: as its only row has them, and as they follow from those of its several rows that were picked.
+OF_CALL = {
+    **{name: (name, name) for name in (*Held.__struct_fields__, "side_line", "session", *FLAGS)},
+    **{name: (name, f"total({name})") for name in AMOUNTS},
+    "dollars": ("dollars", "exact_sum(group_concat(dollars))"),
+    "ended": ("ended", "CASE count(*) WHEN pieces THEN call_ended ELSE max(ended) END"),
+    "picked": ("NULL", "group_concat(piece)"),
+}
+_costs = msgspec.json.Decoder(list[float]).decode
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,6 @@ class Query:
     conditions: tuple[str, ...] = ()
     arguments: tuple[object, ...] = ()
     filters: Filters = field(default_factory=Filters)
-    straddles: str = "0"  # the condition for a call that the filters cut
     index: str = ""
     scope: Scope = Scope.ALL
     has_empty_sides: bool = False
@@ -57,21 +56,16 @@ class Query:
         return replace(self, conditions=(*self.conditions, f"({condition})"), arguments=(*self.arguments, *arguments))
 
     def filtered(self, filters: Filters) -> "Query":
-        query, edges = replace(self, filters=filters), ["0"]
-        everything = query  # so that a name means the same whatever else is filtered
+        query = everything = replace(self, filters=filters)  # a name means the same whatever else is filtered
         for key in BY_NAME:
             if (wanted := getattr(filters, key)) is not None and (key, wanted) != ("session", "last"):
                 query = query.where(*everything._condition(key, wanted))
         if filters.since is not None:
-            query = query.where("last_spent >= ?", filters.since)
-            edges.append(f"first_spent < {filters.since!r}")
+            query = query.where("ended >= ?", filters.since)
         if filters.until is not None:
-            query = query.where("first_spent < ?", filters.until)
-            edges.append(f"last_spent >= {filters.until!r}")
+            query = query.where("ended < ?", filters.until)
         if filters.model is not None:
-            query = query.where("is_mixed OR lower(?) IN (lower(model), lower(model_id))", _storable(filters.model))
-            edges.append("is_mixed")
-        query = replace(query, straddles=" OR ".join(edges))
+            query = query.where("lower(?) IN (lower(model), lower(model_id))", _storable(filters.model))
         return query.of_session(query.last_session()) if filters.session == "last" else query
 
     def last_session(self) -> str | None:
@@ -93,7 +87,7 @@ class Query:
             return self
         prompt = "coalesce(session, ''), coalesce(prompt_id, '')"
         others = Query(self.table, scope=self.scope).filtered(replace(self.filters, skill=None, session=None))
-        chosen = others.where(f"({prompt}) IN ({self.in_scope(Scope.ALL)._sql(prompt)})", *self.arguments)
+        chosen = others.where(f"({prompt}) IN ({self.in_scope(Scope.ALL)._rows(prompt)})", *self.arguments)
         return replace(chosen, filters=self.filters)
 
     def of_calls(self, calls: Iterable[Call]) -> "Query":
@@ -105,68 +99,73 @@ class Query:
         return self.where("NOT is_shell AND instr('-' || json_extract(key, '$[1]'), '-' || ?)", _storable(start))
 
     def names(self, key: str) -> set[str]:
-        return {name for (name,) in self._select(f"DISTINCT {self._column(key)}") if name}
+        return {
+            name for (name,) in self.table.select(self._rows(f"DISTINCT {self._column(key)}"), self.arguments) if name
+        }
 
     def extent_of_log(self) -> list[float]:
         """When its first and its last call ended."""
-        ends = "SELECT first_spent, last_spent FROM calls INDEXED BY by_time WHERE is_copy = 0 ORDER BY last_spent"
-        rows = [*self.table.select(f"{ends} LIMIT 1"), *self.table.select(f"{ends} DESC LIMIT 1")]
-        return [rows[0][0], rows[-1][1]] if rows else []
+        edge = "(SELECT {}(ended) FROM pieces INDEXED BY by_time WHERE is_copy = 0 AND is_alone = {})"
+        [edges] = self.table.select(
+            f"SELECT {', '.join(itertools.starmap(edge.format, itertools.product(('min', 'max'), '01')))}"
+        )
+        times = [each for each in edges if each is not None]
+        return [min(times), max(times)] if times else []
 
     def count(self) -> int:
-        [(inside,)] = self._inside()._select("count(*)")
-        return int(inside) + len(self._straddling())
+        return sum(count for calls in self._calls() for (count,) in self._select("count(*)", calls))
 
     def sessions(self) -> list[str | None]:
         """The latest first."""
-        rows = self._inside()._select("session, max(ended)", "GROUP BY 1 ORDER BY min(place(log) * 1e15 + offset)")
-        ends: dict[str | None, float] = dict(rows)
-        for call in self._straddling():
-            ends[call.session] = max(call.ended, ends.get(call.session, call.ended))
-        return sorted(ends, key=lambda session: -ends[session])
+        order = "GROUP BY 1 ORDER BY max(ended) DESC, min(place(log) * 1e15 + offset)"
+        return [session for (session,) in self._select("session", *self._calls(), rest=order)]
 
     def calls(self, order: str = "logged", limit: int | None = None) -> Iterator[Call]:
-        most, (sql, key) = min(limit or MAX_ROWS, MAX_ROWS), ORDERS[order]
-        inside = itertools.starmap(self._call_at, self._inside()._select(PLACE, f"ORDER BY {sql} LIMIT {most}"))
-        return itertools.islice(heapq.merge(inside, sorted(self._straddling(), key=key), key=key), most)
+        for picked, side_line, *held in self._held(order, limit):
+            call = self._call_at(Held(*held), side_line)
+            yield (
+                call.narrowed_to([call.pieces[each] for each in sorted(map(int, picked.split(",")))])
+                if picked
+                else call
+            )
 
     def whole_calls(self) -> dict[Place, Call]:
         """With all their parts, whatever the filters cut."""
-        return {(log, offset): self._call_at(log, offset, *rest) for log, offset, *rest in self._places()}
+        found = ((Held(*held), side_line) for _, side_line, *held in self._held())
+        return {(held.log, held.offset): self._call_at(held, side_line) for held, side_line in found}
 
     def raw_lines(self, owners: Mapping[str, str]) -> Iterator[bytes]:
         """The lines of the whole calls as they stand in their logs, and in that order, each with its call's person.
 
         `owners` gives the person for the calls that name none, by their log.
         """
-        offsets: dict[int, list[int]] = {number: [] for number in self.table.logs.numbers}
-        sides, people = {}, {}
-        for log, first, later, side_line, person in self._places():
-            for number, offset in places_in(log, first, later):
-                offsets[number].append(offset)
-                people[number, offset] = person or owners.get(self._name_of(log))
-            if side_line:
-                sides[log, first] = side_line.encode()
-        places = ((number, offset) for number in offsets for offset in sorted(offsets[number]))
-        return (with_person(sides.get(each) or self.table.logs.raw_at(*each), people[each]) for each in places)
+        logs, found = self.table.logs, dict[Place, tuple[bytes, str | None]]()
+        for _, side_line, *columns in self._held():
+            held = Held(*columns)
+            found |= dict.fromkeys(
+                held.places, (side_line.encode(), held.person or owners.get(self._name_of(held.log)))
+            )
+        for place in sorted(found, key=lambda place: (logs.places[place[0]], place[1])):
+            side_line, person = found[place]
+            yield with_person(side_line or logs.raw_at(*place), person)
 
     def summary(self, by: Sequence[str]) -> tuple[list[Sums], Sums]:
-        edges = [self.straddles, *["is_mixed"] * any(name in MODELS for name in by)]
-        for name in PERIODS.keys() & by:
-            edges.append(f"first_spent < last_spent AND period('{name}', first_spent) < period('{name}', last_spent)")
-        query = replace(self, straddles=" OR ".join(edges))
-        return summary_of(query._inside()._tallies(by), query._straddling(), by)
+        """A call is in each row that it touches, and in the total once."""
+        alone, joined = (self._tallies(calls, by) for calls in self._calls(by))
+        whole = self._tallies(self._calls()[1], ()) if joined else []
+        return summary_of([*alone, *joined], [tally for _, tally in (*alone, *whole)], by)
 
     def total(self) -> Sums:
-        inside = itertools.chain.from_iterable(self._inside()._tallies(["skill"]).values())
-        return sums_over([*inside, *tallies_of(self._straddling())])
+        by = ["skill"]  # which an index has in order
+        return sums_over([tally for calls in self._calls(by) for _, tally in self._tallies(calls, by)])
 
     def main_logged_from(self, session: str | None) -> float:
         """When the first of its main lines began. A total vouches for its whole session."""
-        if self.table.select("SELECT 1 FROM calls WHERE is_total AND session IS ?", (session,)):
+        if self.table.select("SELECT 1 FROM pieces WHERE is_total AND session IS ?", (session,)):
             return -math.inf
-        first = Query(self.table, scope=Scope.MAIN).of_session(session)._select(PLACE, "ORDER BY ended LIMIT 1")
-        return min((self._call_at(*place).started for place in first), default=math.inf)
+        main = Query(self.table, scope=Scope.MAIN).of_session(session)
+        first = self.table.select(f"{main._rows(HELD)} ORDER BY ended LIMIT 1", main.arguments)
+        return min((self._call_at(Held(*held), "").started for held in first), default=math.inf)
 
     def over_budget(self) -> dict[tuple[str | None, str | None], list[Call]]:
         """By session and prompt, the work in which a budget denied or stopped something, whatever the filters."""
@@ -175,78 +174,58 @@ class Query:
             found[call.session, call.prompt_id].append(call)
         return dict(found)
 
-    def sessions_lacking_calls(self) -> int:
-        """How many of the chosen sessions had subagents, by their totals, whose lines are missing."""
-        return self._count_sessions("EXISTS", f"own.kind = '{LACKS_CALLS}'")
+    def sessions_with_gaps(self) -> set[str | None]:
+        """Those that had more work, by their totals, than the logs have lines for, whatever the filters."""
+        query = "SELECT session FROM pieces INDEXED BY of_gaps WHERE lacks_lines AND is_copy = 0"
+        return {session for (session,) in self.table.select(query)}
 
     def sessions_without_main(self) -> int:
         """How many of the chosen sessions have subagents in the log, but no main conversation."""
-        return self.in_scope(Scope.SUBAGENTS)._count_sessions("NOT EXISTS", "own.kind = 'main' OR own.is_total")
+        return self.in_scope(Scope.SUBAGENTS)._sessions_without("own.kind = 'main' OR own.is_total")
 
     def sessions_without_side(self) -> int:
         """How many of the chosen sessions have a main conversation, but no figure for side requests."""
-        return self.in_scope(Scope.MAIN)._count_sessions("NOT EXISTS", f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
+        return self.in_scope(Scope.MAIN)._sessions_without(f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
 
-    def _count_sessions(self, test: str, condition: str) -> int:
+    def _sessions_without(self, condition: str) -> int:
         own = (
-            "SELECT 1 FROM calls AS own INDEXED BY by_session "
+            "SELECT 1 FROM pieces AS own INDEXED BY by_session "
             f"WHERE own.is_copy = 0 AND own.session IS chosen.session AND ({condition})"
         )
-        query = f"SELECT count(*) FROM ({self._sql('DISTINCT session')}) AS chosen WHERE {test} ({own})"
+        query = f"SELECT count(*) FROM ({self._rows('DISTINCT session')}) AS chosen WHERE NOT EXISTS ({own})"
         [(count,)] = self.table.select(query, self.arguments)
         return int(count)
 
     def unpriced_tokens_by_model(self) -> dict[str | None, int]:
-        query = self.where("unpriced_tokens")
-        rows = query._inside()._select("nullif(unpriced_model, ''), total(unpriced_tokens)", "GROUP BY 1")
-        tokens = Counter({model: int(count) for model, count in rows})
-        for call in query._straddling():
-            tokens[call.unpriced_model] += call.unpriced_tokens
-        return dict(+tokens)
+        query = self.where("unpriced_tokens")._rows("nullif(unpriced_model, ''), total(unpriced_tokens)")
+        return {model: int(count) for model, count in self.table.select(f"{query} GROUP BY 1", self.arguments)}
 
     def split_logs(self) -> list[str]:
         """Those that hold a call's later parts, which could not be joined to its earlier ones."""
-        joined = "SELECT 1 FROM calls AS own WHERE own.key = calls.key AND own.later_parts != '' AND NOT own.is_split"
-        return sorted(
-            self._name_of(log)
-            for (log,) in self.table.select(f"SELECT DISTINCT log FROM calls WHERE is_split AND NOT EXISTS ({joined})")
-        )
+        joined = "SELECT 1 FROM pieces AS own WHERE own.key = pieces.key AND own.later_parts != '' AND NOT own.is_split"
+        logs = self.table.select(f"SELECT DISTINCT log FROM pieces WHERE is_split AND NOT EXISTS ({joined})")
+        return sorted(self._name_of(log) for (log,) in logs)
 
-    def _inside(self) -> "Query":
-        return self if self.straddles == "0" else self.where(f"NOT ({self.straddles})")
+    def _held(self, order: str = "logged", limit: int | None = None) -> list[Any]:
+        rest = f"ORDER BY {ORDERS[order]} LIMIT {min(limit or MAX_ROWS, MAX_ROWS)}"
+        return self._select(f"picked, side_line, {HELD}", *self._calls(), rest=rest)
 
-    def _straddling(self) -> list[Call]:
-        if self.straddles == "0":
-            return []
-        places = self.where(self.straddles)._select(PLACE, "ORDER BY place(log), offset")
-        return list(filter(None, (self.filters.spending_of(self._call_at(*place)) for place in places)))
+    def _call_at(self, held: Held, side_line: str) -> Call:
+        lines = [decode(side_line.encode())] if side_line else self.table.logs.lines_at(held.places)
+        call = Call(named(lines, held.person), self.table.prices, self._name_of(held.log), (held.log, held.offset))
+        return call.shown_with(skill=None) if self.filters.tags_only and not call.is_tagged else call
 
-    def _places(self) -> list[Any]:
-        rows = self._select(f"{PLACE}, {self.straddles}", "ORDER BY place(log), offset")
-        return [place for *place, is_cut in rows if not is_cut or self.filters.spending_of(self._call_at(*place))]
-
-    def _call_at(self, log: int, offset: int, later_parts: str, side_line: str, person: str | None) -> Call:
-        found = (
-            [Found(0, offset, decode(side_line.encode()))]
-            if side_line
-            else self.table.logs.found_at(places_in(log, offset, later_parts))
-        )
-        call = call_of([part.line for part in named(found, person)], self.table.prices, self._name_of(log))
-        call.place = log, offset
-        return msgspec.structs.replace(call, skill=None) if self.filters.tags_only and not call.is_tagged else call
-
-    def _tallies(self, by: Sequence[str]) -> dict[Key, list[Tally]]:
-        sums = ", ".join(f"total({name})" for name in COUNTS)
-        joined = ", ".join(f"group_concat(dollars) FILTER (WHERE {which})" for which in ("is_whole", "NOT is_whole"))
+    def _tallies(self, calls: str, by: Sequence[str]) -> list[tuple[Key, Tally]]:
+        is_whole = "unpriced_tokens <= 0 AND NOT uncounted_calls"
+        costs = ", ".join(f"group_concat(dollars) FILTER (WHERE {each}({is_whole}))" for each in ("", "NOT "))
         # Only by_skill holds all that is summed. With a plus, SQLite does not walk an index just for its order.
         plus = "+" * (list(by) != ["skill"] or bool(self.conditions))
-        keys = ", ".join(plus + self._column(name) for name in ("kind", *by))
-        tallies = defaultdict(list)
-        for row in self._select(f"{joined}, {sums}, {keys}", f"GROUP BY {keys}"):
-            costs = (_costs(f"[{text or ''}]") for text in row[:2])
-            kind, *names = row[2 + len(COUNTS) :]
+        keys = ", ".join(f"{plus}key_{number}" for number in range(1 + len(by)))
+        sums, tallies = ", ".join(f"total({name})" for name in COUNTS), []
+        for whole, partial, *row in self._select(f"{costs}, {sums}, {keys}", calls, rest=f"GROUP BY {keys}"):
+            counts, (kind, *names) = dict(zip(COUNTS, map(int, row), strict=False)), row[len(COUNTS) :]
             key = tuple(self._name_of(name) if of == "source" else name for of, name in zip(by, names, strict=True))
-            tallies[key].append(Tally(kind, dict(zip(COUNTS, map(int, row[2:]), strict=False)), *costs))
+            tallies.append((key, Tally(kind, counts, _costs(f"[{whole or ''}]"), _costs(f"[{partial or ''}]"))))
         return tallies
 
     def _name_of(self, log: int) -> str:
@@ -264,14 +243,23 @@ class Query:
             return "CASE WHEN is_tagged THEN skill END"
         return "log" if by == "source" else f"period('{by}', ended)" if by in PERIODS else FIELD_OF_KEY[by]
 
-    def _select(self, columns: str, rest: str = "") -> list[Any]:
-        return self.table.select(f"{self._sql(columns)} {rest}", self.arguments)
+    def _calls(self, by: Sequence[str] = ()) -> tuple[str, str]:
+        """SQL with a row for each call and key: for the calls of one piece, and then for the rest."""
+        keys = {f"key_{number}": self._column(name) for number, name in enumerate(("kind", *by))}
+        columns = {name: (column, column) for name, column in keys.items()} | OF_CALL
+        alone, joined = (", ".join(f"{ways[way]} AS {name}" for name, ways in columns.items()) for way in (0, 1))
+        return self._rows(alone, "= 1"), f"{self._rows(joined, '= 0')} GROUP BY log, offset, {', '.join(keys)}"
 
-    def _sql(self, columns: str) -> str:
+    def _select(self, columns: str, *calls: str, rest: str = "") -> list[Any]:
+        return self.table.select(
+            f"SELECT {columns} FROM ({' UNION ALL '.join(calls)}) {rest}", self.arguments * len(calls)
+        )
+
+    def _rows(self, columns: str, is_alone: str = "IN (0, 1)") -> str:
         kinds = ", ".join(map(repr, (*self.scope.kinds, *[NO_SIDE] * self.has_empty_sides)))
         # With a plus, SQLite does not prefer the index by kind and skill to one that the other conditions can use.
-        conditions = " AND ".join(("is_copy = 0", f"{'+' * bool(self.conditions)}kind IN ({kinds})", *self.conditions))
-        return f"SELECT {columns} FROM calls {self.index} WHERE {conditions}"
+        own = f"is_copy = 0 AND is_alone {is_alone} AND {'+' * bool(self.conditions)}kind IN ({kinds})"
+        return f"SELECT {columns} FROM pieces {self.index} WHERE {' AND '.join((own, *self.conditions))}"
 
 
 def _storable(text: str) -> str | bytes:

@@ -12,8 +12,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import msgspec
 import platformdirs
 
-from submetrics_client import __version__, cache, files
-from submetrics_client.log import logfile
+from submetrics_client import __version__
+from submetrics_collector import cache, files
+from submetrics_collector.log import logfile
 
 from ..prices import Prices, Tariff
 from ..rates import Rates

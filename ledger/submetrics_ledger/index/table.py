@@ -1,25 +1,24 @@
-"""The table of calls: where the lines of each are, and what reports filter, group and sum."""
+"""The index's table, and keeping it in step with the logs."""
 
 import itertools
+import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import msgspec
 
-from ..call import Call, call_of
-from ..copies import Found, key_of, sort_out
-from ..lines import Line, encode
+from ..call import Call
+from ..copies import Found, calls_and_copies, key_of
+from ..lines import encode
 from ..prices import Prices
 from ..side import Remainder, is_total, remainder_of
-from ..summary import COUNTS, counts_of, local_period
+from ..summary import COUNTS, local_period
 from ..twins import twins_among
-from .logs import Logs, Place, Progress, no_progress
+from .logs import Logs, Progress, no_progress
+from .rows import LACKS_LINES, NO_SIDE, TWIN, UNKNOWN_SIDE, Held, Row, rows_of
 
-# The kinds of the rows that no scope counts.
-NO_SIDE, UNKNOWN_SIDE, LACKS_CALLS, TWIN = "no side", "unknown side", "lacks calls", "twin"
 BATCH = 900  # old releases of SQLite take 999 arguments
 # An update that breaks off leaves a database that does not match its manifest, so it needs no journal.
 PRAGMAS = (
@@ -29,63 +28,20 @@ PRAGMAS = (
     "cache_size = -20000",
     "locking_mode = EXCLUSIVE",
 )
-LABELS = (
-    "ended",
-    "session",
-    "project",
-    "skill",
-    "is_tagged",
-    "model",
-    "model_id",
-    "subagent_type",
-    "unpriced_model",
-    "branch",
-    "pr",
-    "over_budget",
-    "person",
-    "status",
-    "prompt_id",
-)
-COLUMNS = (
-    "key",
-    "log",  # its number in `Logs`
-    "offset",  # of the first part
-    "later_parts",  # the log and offset of each
-    "side_line",  # for a total, the line that its remainder makes. It stands in for the line in the log
-    "kind",
-    "is_total",
-    "is_copy",  # it does not count, but may once its log has grown
-    "is_shell",  # written by the shell plugin
-    "is_split",  # it lacks an earlier part
-    "is_whole",  # priced in full
-    "is_mixed",  # it ran on several models
-    "first_spent",  # the time of its first piece
-    "last_spent",
-    "dollars",  # as text, because SQLite would round a number that it joins to others
-    *LABELS,
-    *COUNTS,
-)
 # These are quicker to build at once than row by row.
 LATE_INDEXES = (
-    f"by_skill ON calls (is_copy, kind, skill, is_whole, dollars, {', '.join(COUNTS)})",  # covers the usual summary
-    "by_time ON calls (is_copy, last_spent)",
-    "by_session ON calls (is_copy, session, kind, is_total)",
-    "of_totals ON calls (session) WHERE is_total",
-    "of_budget ON calls (session) WHERE over_budget",
-    "of_shell_plugin ON calls (session) WHERE is_shell",
-    "of_split_calls ON calls (log) WHERE is_split",
+    f"by_skill ON pieces (is_copy, is_alone, kind, skill, dollars, {', '.join(COUNTS)})",  # covers the usual summary
+    "by_time ON pieces (is_copy, is_alone, ended)",
+    "by_session ON pieces (is_copy, session, kind, is_total)",
+    "of_totals ON pieces (session) WHERE is_total",
+    "of_budget ON pieces (session) WHERE over_budget",
+    "of_gaps ON pieces (session) WHERE lacks_lines",
+    "of_shell_plugin ON pieces (session) WHERE is_shell",
+    "of_split_calls ON pieces (log) WHERE is_split",
 )
-_labels_of = attrgetter(*LABELS)
-
-
-class Row(NamedTuple):
-    rowid: int
-    log: int
-    offset: int
-    later_parts: str
-    is_copy: int
-    person: str | None
-    is_plain: int  # one line of ours, and its call's first part
+HELD = ", ".join(Held.__struct_fields__)
+DELETE = "DELETE FROM pieces INDEXED BY by_key"
+IS_THAT_CALL = " AND ".join(f"{name} IS ?" for name in Held.__struct_fields__)
 
 
 class Table:
@@ -101,6 +57,7 @@ class Table:
         for pragma in PRAGMAS:
             self.database.execute(f"PRAGMA {pragma}")
         self.database.create_function("place", 1, lambda number: self.logs.places[number], deterministic=True)
+        self.database.create_function("exact_sum", 1, lambda texts: repr(math.fsum(map(float, texts.split(",")))))
         self.database.create_function("period", 2, local_period)  # not stored, so the time zone may change
 
     def build_in_memory(self, progress: Progress = no_progress) -> None:
@@ -119,8 +76,8 @@ class Table:
     def add(self, new_lines: Iterator[Found]) -> None:
         """A call that gains a line is worked out again from all its lines."""
         with self.database:
-            self.database.execute(f"CREATE TABLE IF NOT EXISTS calls ({', '.join(COLUMNS)})")
-            self.database.execute("CREATE INDEX IF NOT EXISTS by_key ON calls (key)")
+            self.database.execute(f"CREATE TABLE IF NOT EXISTS pieces ({', '.join(Row.__struct_fields__)})")
+            self.database.execute("CREATE INDEX IF NOT EXISTS by_key ON pieces (key)")
             sessions: set[str | None] = set()
             while batch := list(itertools.islice(new_lines, BATCH)):
                 by_key = defaultdict(list)
@@ -128,108 +85,93 @@ class Table:
                     by_key[key_of(found.line)].append(found)
                     sessions.add(found.line.session)
                 self._take_out_earlier_lines(by_key)
-                rows = [row for key, found in by_key.items() for row in self._rows(key, found)]
-                self.database.executemany(f"INSERT INTO calls VALUES ({marks(COLUMNS)})", rows)
+                self._insert(row for key, found in by_key.items() for row in self._rows(key, found))
             for index in LATE_INDEXES:
                 self.database.execute(f"CREATE INDEX IF NOT EXISTS {index}")
             for session in sessions:
                 self._update_twins(session)
                 self._update_remainders(session)
 
-    def remainders(self, session: str | None) -> Iterator[tuple[int, Found, Remainder]]:
-        """For each of a session's totals: its row, its line, and what is left of it."""
-        calls = self._lines_of(session, f"kind != '{TWIN}'")
-        lines = [[part.line for part in parts] for parts in calls.values()]
-        for rowid, (first, *_) in calls.items():
+    def remainders(self, session: str | None) -> Iterator[tuple[Held, Found, Remainder]]:
+        """For each of a session's totals: its line, and what is left of it."""
+        calls = self._calls_of(session, f"kind != '{TWIN}'")
+        lines = [[part.line for part in parts] for _, parts in calls]
+        for held, (first, *_) in calls:
             if first.line.session_total is not None:
-                yield rowid, first, remainder_of(first.line, lines)
+                yield held, first, remainder_of(first.line, lines)
 
-    def _lines_of(self, session: str | None, condition: str) -> dict[int, list[Found]]:
-        """By row."""
+    def _calls_of(self, session: str | None, condition: str) -> list[tuple[Held, list[Found]]]:
         rows = self.database.execute(
-            "SELECT rowid, log, offset, later_parts FROM calls INDEXED BY by_session "
-            f"WHERE is_copy = 0 AND session IS ? AND {condition} ORDER BY place(log), offset",
+            f"SELECT {HELD} FROM pieces INDEXED BY by_session "
+            f"WHERE is_copy = 0 AND session IS ? AND piece = 0 AND {condition} ORDER BY place(log), offset",
             (session,),
         )
-        return {rowid: self.logs.found_at(places_in(log, offset, later)) for rowid, log, offset, later in rows}
+        return [(held, self.logs.found_at(held.places)) for held in itertools.starmap(Held, rows)]
 
     def _has(self, session: str | None, condition: str) -> bool:
-        query = f"SELECT 1 FROM calls WHERE {condition} AND session IS ?"
+        query = f"SELECT 1 FROM pieces WHERE {condition} AND session IS ?"
         return bool(self.database.execute(query, (session,)).fetchone())
+
+    def _insert(self, rows: Iterable[Row]) -> None:
+        values = list(map(msgspec.structs.astuple, rows))
+        self.database.executemany(f"INSERT INTO pieces VALUES ({marks(Row.__struct_fields__)})", values)
+
+    def _change(self, statement: str, held: Held) -> None:
+        self.database.execute(f"{statement} WHERE {IS_THAT_CALL}", msgspec.structs.astuple(held))
 
     def _update_twins(self, session: str | None) -> None:
         if self._has(session, "is_shell") and self._has(session, "is_copy = 0 AND NOT is_shell"):
-            calls = self._lines_of(session, f"kind IN ('subagent', '{TWIN}')")
-            twins = twins_among([[part.line for part in parts] for parts in calls.values()])
-            kinds = ((TWIN if place in twins else "subagent", rowid) for place, rowid in enumerate(calls))
-            self.database.executemany("UPDATE calls SET kind = ? WHERE rowid = ?", kinds)
+            calls = self._calls_of(session, f"kind IN ('subagent', '{TWIN}')")
+            twins = twins_among([[part.line for part in parts] for _, parts in calls])
+            for place, (held, _) in enumerate(calls):
+                self._change(
+                    f"UPDATE pieces INDEXED BY by_key SET kind = '{TWIN if place in twins else 'subagent'}'", held
+                )
 
     def _update_remainders(self, session: str | None) -> None:
-        for rowid, found, left in list(self.remainders(session)) if self._has(session, "is_total") else ():
-            kind = "" if left.line else LACKS_CALLS if left.lacks_calls else UNKNOWN_SIDE
-            row = self._row(key_of(found.line), [found], 0, left.line, kind)
-            values = {name: value for name, value in zip(COLUMNS, row, strict=True) if name != "person"}
-            update = f"UPDATE calls SET ({', '.join(values)}) = ({marks(list(values))}) WHERE rowid = ?"
-            self.database.execute(update, (*values.values(), rowid))
+        for held, found, left in list(self.remainders(session)) if self._has(session, "is_total") else ():
+            self._change(DELETE, held)
+            call = Call([left.line or found.line], self.prices)
+            if left.line:
+                self._insert(rows_of(call, held, _kind_of(call), encode(left.line).decode()))
+            else:
+                self._insert(rows_of(call, held, LACKS_LINES if left.lacks_lines else UNKNOWN_SIDE))
 
     def _take_out_earlier_lines(self, by_key: dict[str, list[Found]]) -> None:
-        columns = (
-            "key, rowid, log, offset, later_parts, is_copy, person, NOT (is_shell OR is_split OR later_parts != '')"
-        )
-        query = f"SELECT {columns} FROM calls WHERE key IN ({marks(list(by_key))})"
-        rows = defaultdict(list)
-        for key, *row in self.database.execute(query, list(by_key)):
-            rows[key].append(Row(*row))
-        for key, earlier in rows.items():
-            for row in self._that_may_matter(earlier, by_key[key]):
-                by_key[key] += self.logs.found_at(places_in(row.log, row.offset, row.later_parts))
-                self.database.execute("DELETE FROM calls WHERE rowid = ?", (row.rowid,))
+        is_plain = "NOT (is_shell OR is_split OR later_parts != '')"  # one line of ours, and its call's first part
+        query = f"SELECT {is_plain}, {HELD} FROM pieces WHERE piece = 0 AND key IN ({marks(list(by_key))})"
+        earlier, not_plain = defaultdict(list), set[str]()
+        for plain, key, *rest in self.database.execute(query, list(by_key)):
+            earlier[key].append(Held(key, *rest))
+            not_plain.update(() if plain else [key])
+        for key, calls in earlier.items():
+            for held in calls if key in not_plain else self._affected_by(by_key[key], calls):
+                by_key[key] += self.logs.found_at(held.places)
+                self._change(DELETE, held)
 
-    def _that_may_matter(self, rows: list[Row], new: list[Found]) -> list[Row]:
+    def _affected_by(self, new: list[Found], earlier: list[Held]) -> list[Held]:
         """A call of one part may be in many exports. Its copies lose again, but one may give it its person."""
         grown = {self.logs.numbers[found.log] for found in new}
-        counted = {row.log for row in rows if not row.is_copy}
-        if grown & counted or not all(row.is_plain for row in rows) or any(found.line.part > 1 for found in new):
-            return rows
-        naming = {row.person: row.log for row in rows if row.is_copy and row.person}
-        return [row for row in rows if row.log in {*grown, *counted, *naming.values()}]
+        counted = {held.log for held in earlier if not held.is_copy}
+        if grown & counted or any(found.line.part > 1 for found in new):
+            return earlier
+        naming = {held.person: held.log for held in earlier if held.is_copy and held.person}
+        return [held for held in earlier if held.log in {*grown, *counted, *naming.values()}]
 
-    def _rows(self, key: str, found: list[Found]) -> Iterator[tuple[object, ...]]:
+    def _rows(self, key: str, found: list[Found]) -> Iterator[Row]:
         if len(found) > 1:  # two ways to read a call can share a line
             found = sorted({(each.log, each.offset): each for each in found}.values())
-        for is_copy, calls in enumerate(sort_out(found)):
+        numbers = self.logs.numbers
+        for is_copy, calls in zip((False, True), calls_and_copies(found), strict=True):
             for parts in calls:
-                yield self._row(key, parts, is_copy)
-
-    def _row(
-        self, key: str, parts: list[Found], is_copy: int, side: Line | None = None, kind: str = ""
-    ) -> tuple[object, ...]:
-        call = call_of([side] if side else [part.line for part in parts], self.prices)
-        later = " ".join([f"{self.logs.numbers[part.log]} {part.offset}" for part in parts[1:]])
-        place = self.logs.numbers[parts[0].log], parts[0].offset, later
-        kind = kind or (NO_SIDE if is_total(call) and not call.usage else call.kind)
-        of_totals = encode(side).decode() if side else "", kind, int(is_total(call))
-        flags = (
-            is_copy,
-            int(not call.agent_id),
-            int(call.part > len(parts) and not of_totals[-1]),
-            int(call.spent.is_whole),
-        )
-        dollars = msgspec.json.encode(call.dollars).decode()
-        return key, *place, *of_totals, *flags, *_spread(call), dollars, *_labels_of(call), *counts_of(call)
+                call = Call([part.line for part in parts], self.prices)
+                later = " ".join([f"{numbers[part.log]} {part.offset}" for part in parts[1:]])
+                held = Held(key, numbers[parts[0].log], parts[0].offset, later, is_copy, call.person)
+                yield from rows_of(call, held, _kind_of(call))
 
 
-def _spread(call: Call) -> tuple[int, float, float]:
-    if not call.pieces:
-        return 0, call.ended, call.ended
-    times = [call.ended, *(piece.ended for piece in call.pieces)]
-    models = {(call.model, call.model_id), *((piece.model, piece.model_id) for piece in call.pieces)}
-    return int(len(models) > 1), min(times), max(times)
-
-
-def places_in(log: int, offset: int, later_parts: str) -> list[Place]:
-    numbers = list(map(int, later_parts.split()))
-    return [(log, offset), *zip(numbers[::2], numbers[1::2], strict=True)]
+def _kind_of(call: Call) -> str:
+    return NO_SIDE if is_total(call.line) and not call.usage else call.kind
 
 
 def marks(arguments: Sequence[object]) -> str:

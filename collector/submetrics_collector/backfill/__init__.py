@@ -1,0 +1,1 @@
+"""Logging past work, from all the transcripts on disk."""

@@ -1,0 +1,180 @@
+"""The one place that decides what counts as a session's work. Sweeps, `backfill`, `top` and the status line read it."""
+
+from __future__ import annotations
+
+import time
+
+from .. import clock, files, values
+from .agent import Agent
+from .calls import is_leftover, is_warm_up, status_of, whole_call
+from .layout import Project, meta_path_of
+from .origin import Origin, origin_of, origin_of_stretch, run_of_stretch
+from .record import record_of, records_at_pauses, stretch_record
+from .work import Call, Item, Stretch, Work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from ..values import Json
+    from .session import Session
+
+SETTLE_S = 0.3  # after this long, a file that was being flushed is whole
+
+
+class Fold:
+    def __init__(self, session: Session, over_before: float | None = None, *, is_backfill: bool = False) -> None:
+        """Work that was last active before the time `over_before` has lost its Claude Code, and so has ended.
+
+        Without that time the work is only looked at: nothing is waited for, and the records lack what only a log needs.
+        """
+        self.session = session
+        self.too_slow: dict[str, float] = {}  # by subagent, the seconds spent before the deadline came
+        self._is_for_log, self._over_before, self._is_backfill = over_before is not None, over_before or 0, is_backfill
+        self._work = Work()
+        self._subagents: dict[str, tuple[object, Item]] = {}  # each with the state of its files
+
+    def work(self) -> Work:
+        return self._work
+
+    def advance(
+        self, known: Mapping[str, float], may_read: Callable[[str], bool] = bool, *, with_main: bool = True
+    ) -> None:
+        """Read on. Work whose transcript is no larger than its size in `known` is left out.
+
+        A file that cannot be read is noted in the session's faults, and all else goes on.
+        """
+        session, work, earlier = self.session, Work(), self._subagents
+        session.is_behind, self._subagents = True, {}
+        if earlier:
+            session.files.project = Project(session.files.project.folder)  # there may be new files
+        transcripts = session.files.transcripts()
+        grown = sorted(
+            (size, name) for name, path in transcripts.items() if (size := files.stat(path).size) > known.get(name, -1)
+        )
+        for _, name in grown:  # the smallest first, as time may run out
+            if may_read(name) and (found := self._subagent(name, transcripts[name], earlier.get(name))):
+                self._subagents[name] = found
+                work.add_subagent(found[1])
+        try:
+            if with_main:
+                self._add_main(work, known, {name for _, name in grown})
+        except Exception as error:  # whatever the main transcript holds, the subagents count
+            session.files.note_fault(session.files.path, error)
+        self._work = work
+
+    def _subagent(self, name: str, path: str, earlier: tuple[object, Item] | None) -> tuple[object, Item] | None:
+        started, agent = time.monotonic(), None
+        try:
+            agent = self.session.agent(name, path)
+            state = (
+                [files.stat(each).size for each in (agent.whole or agent).paths],
+                files.stat(meta_path_of(path)).changed,
+            )
+            if earlier and earlier[0] == state and agent.size:
+                return earlier
+            if earlier:
+                agent.read_meta(agent.meta)
+            item = self._classify(name, agent)
+        except Exception as error:  # whatever one file holds, the others go on
+            self.session.files.note_fault(path, error)
+            if isinstance(error, TimeoutError) and error.filename == path:
+                self.too_slow[name] = time.monotonic() - started
+            state, item = None, self._unreadable(name, agent or Agent.at("", name, self.session.context))
+        return (state, item) if item else None
+
+    def _classify(self, name: str, own: Agent) -> Item | None:
+        """None while it is not clear whether it is a call."""
+        written, noted = files.stat(own.path).changed, files.stat(own.meta_path).changed
+        is_over = (written or noted) < self._over_before
+        is_pane = own.path == self.session.files.path  # its turn has ended, or there would be no sweep
+        is_due = self._is_for_log and (is_over or own.is_finished or is_pane)
+        own.read_to_ending(max(written, noted) + SETTLE_S if is_due else 0)
+        if own.is_helper or is_warm_up(self.session, own):
+            return Item(name, own.size, [self._side_record(own)] if own.totals.requests else [])
+        if is_leftover(self.session, own):
+            return Item(name, 0, []) if is_over or own.is_finished else None
+
+        home, whole = whole_call(self.session, own, is_cut_off=is_over and not own.ending)
+        status, origin = status_of(home, whole, is_over=is_over), origin_of(home, whole)
+        setup = self._setup(home, origin, whole.meta, is_late=True) if status else {}
+        record = record_of(home, whole, origin, status or "running", None, setup)
+        if noted and not whole.totals.time.last_active:
+            record["ts"] = clock.stamp(noted)
+        call = Call(name, own.size, [*records_at_pauses(whole, record), record], has_ended=bool(status))
+        call.own, call.whole = own, whole
+        return call
+
+    def _unreadable(self, name: str, agent: Agent) -> Call:
+        record = record_of(self.session, Agent.at("", name, self.session.context), Origin(), "running")
+        call = Call(name, 0, [record], has_ended=False)
+        call.own, call.whole, call.is_unreadable = agent, agent, True
+        return call
+
+    def _side_record(self, agent: Agent) -> Json:
+        origin = Origin()
+        origin.cwd, origin.branch = agent.totals.cwd, values.text(agent.first_row.get("gitBranch"))
+        origin.project = self.session.repository_of(origin.cwd)
+        record = record_of(self.session, agent, origin, "interrupted")  # so that the lack of an ending casts no doubt
+        return {
+            **record,
+            "session": agent.home or record["session"],
+            "status": "completed",
+            "kind": "side",
+            "causes": {},
+        }
+
+    def _add_main(self, work: Work, known: Mapping[str, float], grown: set[str]) -> None:
+        session = self.session
+        if self._is_backfill:
+            from .older import inline_agents
+
+            inline = (self._classify(each.id, each) for each in inline_agents(session.files, session.context.parse))
+            for item in filter(None, inline):
+                work.add_subagent(item)
+        session.is_behind = True  # its last rows come late
+        conversation, earlier = session.conversation(), {(each.name, each.size): each for each in self._work.stretches}
+        stretches = [] if session.files.is_pane else conversation.stretches.all  # a pane's work is a call of its lead's
+        age = conversation.stretches.age
+        for index, each in enumerate(stretches):
+            if each["position"] > known.get(each["id"], -1):
+                work.stretches.append(stretch := earlier.get((each["id"], each["position"])) or self._stretch(each))
+                stretch.rank = index < conversation.stretches.copied, *age
+        run = run_of_stretch(session, {"prompt": conversation.prompt, "skill": None})
+        work.turn = {"turn_id": conversation.prompt, "skill": run.skill, "prompt_id": run.prompt_id}
+        if conversation.stretches.has_sure_copies:
+            work.copies = {each["id"] for each in stretches[: conversation.stretches.copied]}
+        if self._is_for_log and conversation.totals:
+            self._add_totals(work, known, grown)
+
+    def _stretch(self, stretch: Json) -> Stretch:
+        session, conversation = self.session, self.session.conversation()
+        is_over = files.stat(session.files.path or "").changed < self._over_before
+        is_open = not stretch["status"] and not stretch["is_answered"] and stretch is conversation.stretches.all[-1]
+        origin, status = origin_of_stretch(session, stretch), "interrupted" if is_open and is_over else "completed"
+        is_late = self._is_backfill or is_over or stretch["prompt"] != conversation.prompt
+        setup = self._setup(session, origin, {}, is_late=is_late)
+        record = stretch_record(stretch, session.files.id, origin, stretch["status"] or status, setup)
+        if is_open and not is_over and self._is_for_log:  # its turn has ended, so it awaits its last rows
+            record.update(accuracy="lower_bound", transcript_bytes=0)  # zero, so that a sweep tries again
+        found = Stretch(stretch["id"], stretch["position"], [record], has_ended=is_over or not is_open)
+        found.turn_id = stretch["prompt"]
+        return found
+
+    def _add_totals(self, work: Work, known: Mapping[str, float], grown: set[str]) -> None:
+        from .bill import total_id, total_record
+
+        # "Move to background" resumes an interrupted call in another session.
+        done = (each for each in (*work.calls, *work.helpers) if each.has_ended)
+        may_go_on = grown - {each.name for each in done if not each.records or each.record["status"] != "interrupted"}
+        for total in self.session.conversation().latest_totals():
+            if total["position"] > known.get(total_id(total), -1):
+                record = total_record(self.session, total, may_go_on)
+                work.totals.append(Item(total_id(total), total["position"], [record]))
+
+    def _setup(self, session: Session, origin: Origin, meta: Json, *, is_late: bool) -> Json:
+        if not self._is_for_log or not (origin.skill or meta):
+            return {}
+        from .setups import setup_fields
+
+        return setup_fields(session, origin, meta, is_late=is_late)

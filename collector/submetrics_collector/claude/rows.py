@@ -1,0 +1,62 @@
+"""The rows of files that are still being written, each read once."""
+
+from __future__ import annotations
+
+import time
+
+from .. import files, values
+from ..context import NO_LIMIT, LeftToHookError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ..context import Context
+    from ..values import Json
+
+BUFFER = 256 * 1024
+REQUEST_COPY = b'{"type":"api-request'  # large rows that repeat what was sent, messages included
+
+
+class Rows:
+    def __init__(self, path: str | None, context: Context | None = None, position: int = 0) -> None:
+        """Past the context's deadline, reading raises `TimeoutError`, and can go on later."""
+        self.path = path
+        self.position = position
+        self.deadline, self.most_bytes = (context.deadline, context.most_bytes) if context else (NO_LIMIT, NO_LIMIT)
+        self.unfinished = b""  # the start of a row that is half written
+
+    def __iter__(self) -> Iterator[bytes]:
+        """The rows that are new since the last time, unparsed. A missing file has none."""
+        try:
+            file = files.open_regular(self.path or "", BUFFER)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        with file:
+            too_far = file.seek(self.size) + self.most_bytes
+            for piece in file:
+                if self.position > too_far:
+                    raise LeftToHookError(f"{self.path} has too much that is new")
+                if time.monotonic() > self.deadline:
+                    raise TimeoutError(None, "too large to read in time", self.path)
+                row, self.unfinished = self.unfinished + piece, b""
+                if not row.endswith(b"\n") and not (row.endswith(b"}") and values.parse(row)):
+                    self.unfinished = row
+                    return
+                self.position += len(row)
+                if not row.startswith(REQUEST_COPY):
+                    yield row
+
+    def waiting(self) -> int:
+        """How many bytes the file has gained."""
+        return max(0, files.stat(self.path or "").size - self.size)
+
+    @property
+    def size(self) -> int:
+        return self.position + len(self.unfinished)
+
+
+def first_row(path: str | None) -> Json:
+    """The row that opens a conversation. Rows of settings can come before it."""
+    rows = (values.parse(raw) for raw in Rows(path) if b'"parentUuid"' in raw or b'"role"' in raw)
+    return next((row for row in rows if "parentUuid" in row or "message" in row), {})
