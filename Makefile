@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN = .venv/bin
+OUTSIDE = tests/real_claude tests/test_page.py tests/test_otlp.py
 
-.PHONY: demo test bench clean
+.PHONY: demo test test-all bench clean
 
 demo: .venv/installed
 	@$(BIN)/submetrics demo
@@ -10,7 +11,10 @@ test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 $(PYTEST_FLAGS)
+	$(BIN)/pytest -n 2 $(PYTEST_FLAGS) $(addprefix --ignore=,$(OUTSIDE))
+
+test-all: test
+	$(BIN)/pytest -n 2 $(PYTEST_FLAGS) $(OUTSIDE)
 
 bench: .venv/installed-dev
 	-test -d .tools/node_modules || npm install --silent --prefix .tools ccusage@20.0.24

@@ -24,10 +24,13 @@ CALLS, TURNS, SESSIONS, FAULTS, SEED = 2000, 400, 20, 130, 1
 
 
 class Soak:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, *, has_daemon: bool) -> None:
         self.stage = stage
         self.draw = random.Random(SEED)
         self.daemon = stage.start_daemon()
+        if not has_daemon:
+            self.fault_kill_daemon()
+        self.faults = [name for name in dir(self) if name.startswith("fault_") and (has_daemon or "daemon" not in name)]
         self.hooks: set[subprocess.Popen[bytes]] = set()
         self.retired: list[Path] = []
         self.room = resource.RLIM_INFINITY
@@ -106,8 +109,14 @@ def totals(log: Path) -> Counter[str]:
 
 
 def main() -> None:
+    for has_daemon in (True, False):
+        print("with the daemon" if has_daemon else "with no daemon")
+        run(has_daemon=has_daemon)
+
+
+def run(*, has_daemon: bool) -> None:
     with scratch() as stage:
-        soak = Soak(stage)
+        soak = Soak(stage, has_daemon=has_daemon)
         sessions = [MadeUpSession(stage.claude_folder, f"s{number}") for number in range(SESSIONS)]
         billed = Counter({f"a{number}": number + 1 for number in range(CALLS)})
         events = 2 * [
@@ -116,7 +125,7 @@ def main() -> None:
         soak.draw.shuffle(events)
         turns = Counter({f"p{number}": number + 1 for number in range(TURNS)})
         mains = [session.main() for session in sessions]
-        faults = soak.draw.choices([name for name in dir(soak) if name.startswith("fault_")], k=FAULTS)
+        faults = soak.draw.choices(soak.faults, k=FAULTS)
         try:
             with ThreadPoolExecutor(32) as pool:
                 for number, fault in enumerate(faults):

@@ -29,9 +29,25 @@ def test_a_small_saving_is_not_shown(rig):
 
 
 def test_only_many_short_calls_have_a_large_opening(rig):
-    for count, requests, wanted in ((5, 2, {"large opening": 2.5}), (4, 2, {}), (5, 30, {})):
+    for count, requests, wanted in ((5, 6, {"large opening": 2.5}), (4, 6, {}), (5, 7, {})):
         rig.write(*(written(f"a{n}", "opening", 200_000, subagent_type="t", requests=requests) for n in range(count)))
         assert savings(rig) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(("tokens", "wanted"), [(130_000, {}), (140_000, {"large opening": 1.75})], ids=["39%", "41%"])
+def test_an_opening_is_large_from_two_fifths_of_the_cost(rig, tokens, wanted):
+    rig.write(*(written(f"a{n}", "opening", tokens, subagent_type="t", requests=6) for n in range(5)))
+    assert savings(rig) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("fields", "wanted"),
+    [({}, {"inherited model": 0.5}), ({"subagent_type": "fork"}, {}), ({"model_inherited": None}, {})],
+    ids=["inherited", "a fork, which cannot change its model", "named"],
+)
+def test_an_inherited_model_saves_the_difference_to_the_next_cheaper_one(rig, fields, wanted):
+    rig.write(line(**{"model_inherited": True, **fields}))
+    assert savings(rig) == pytest.approx(wanted)
 
 
 def test_wasted_work_names_calls_that_never_completed(rig):
@@ -55,14 +71,15 @@ def test_the_long_cache_is_advised_only_where_it_pays(rig, pause_s, last_write, 
     assert savings(rig).get("expired cache") == pytest.approx(wanted)
 
 
-def test_a_fork_is_advised_net_of_its_opening(rig):
-    causes = {"opus 0": {"output": [0, 0, 0, 0, 50_000], "earlier": [10_000_000]}}
+@pytest.mark.parametrize(("read", "saving"), [(3_400_000, 0.68 - 0.1 - 0.04), (3_200_000, None)], ids=["40.5%", "39%"])
+def test_a_fork_is_advised_net_of_its_opening(rig, read, saving):
+    causes = {"opus 0": {"output": [0, 0, 0, 0, 50_000], "earlier": [read]}}
     main = {"kind": "main", "model_id": "claude-opus-5-6"}
     first = line("m1", skill=None, ts="2026-02-07T11:00:00Z", start_context_tokens=20_000, **main)
-    run = line("m2", used={"cache_read_tokens": 10_000_000}, causes=causes, requests=11, **main)
+    run = line("m2", used={"cache_read_tokens": read}, causes=causes, requests=11, **main)
     rig.write()
     rig.write(first | main, run | main, log=Path(rig.places.main.log))
-    assert savings(rig, "review", "--scope", "all") == pytest.approx({"long conversation": 2 - 0.1 - 0.04})
+    assert savings(rig, "review").get("long conversation") == pytest.approx(saving)
 
 
 def test_there_are_three_findings_at_most_and_the_largest_is_first(rig):

@@ -62,6 +62,11 @@ def test_a_response_counts_from_its_last_row(agent, logged):
     assert logged("total_tokens", "accuracy") == (REQUEST, "exact")
 
 
+def test_a_placeholder_never_replaces_real_usage(agent, logged):
+    append_rows(agent.path, response(agent, usage()), response(agent, usage(output=1), None))
+    assert logged("output_tokens") == (200,)
+
+
 def test_a_later_block_may_raise_the_input_counts(agent, logged):
     append_rows(agent.path, response(agent, usage(0, 1, 0, 0), None), response(agent, usage(), apiBlockIndex=1))
     assert logged("requests", "total_tokens", "accuracy") == (1, REQUEST, "exact")

@@ -47,5 +47,7 @@ class LoggedDay:
             with suppress(ValueError, msgspec.DecodeError, RecursionError):
                 line = lines.decode(raw)
                 if line.ts.timestamp() >= midnight:
-                    self._lines[line.session, line.agent_id, line.part] = msgspec.structs.replace(line, causes=None)
+                    self._lines[line.session, line.agent_id, line.part] = msgspec.structs.replace(
+                        line, causes=lines.NO_CAUSES
+                    )
                     self._priced_for = None

@@ -15,7 +15,7 @@ from submetrics_collector.log.places import Places
 from submetrics_ledger.call import Call
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.limits import Spend, facts_of
-from submetrics_ledger.lines import Line
+from submetrics_ledger.lines import line_of
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.summary import local_period
 
@@ -118,9 +118,9 @@ def _is_ahead(found: work.Call, logged: Lines) -> bool:
 
 
 def _priced(lines: Lines, logged: Lines, prices: Prices) -> Priced:
-    call = Call(msgspec.convert(lines, list[Line]), prices)
+    call = Call(list(map(line_of, lines)), prices)
     day = local_period("day", call.ended)
-    earlier = (part for part in msgspec.convert(logged, list[Line]) if local_period("day", part.ts.timestamp()) < day)
+    earlier = (part for part in map(line_of, logged) if local_period("day", part.ts.timestamp()) < day)
     last_day_dollars = call.dollars - sum(Call([part], prices).dollars for part in earlier)
     dollars = {"dollars": call.dollars, "assumed": prices.assumed_for(call.usage, call.ended)}
     facts = facts_of(merge(lines)) | {"began": call.began}

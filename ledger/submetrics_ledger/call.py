@@ -12,7 +12,7 @@ import msgspec
 from submetrics_collector.log.parts import merge
 
 from .cost import Cost
-from .lines import Line, Usage, main_model
+from .lines import Line, Usage, fields_of, line_of, main_model
 from .pieces import SUMMED, Piece, pieces_of, sum_of
 from .prices import Prices
 
@@ -35,7 +35,7 @@ class Call:
         self, parts: Sequence[Line], prices: Prices, source: str = "", place: tuple[int, int] | None = None
     ) -> None:
         """`parts` are in their order. `place` is that of the first in an index: the log's number, and the offset."""
-        line = parts[0] if len(parts) == 1 else msgspec.convert(merge(msgspec.to_builtins(parts)), Line)
+        line = parts[0] if len(parts) == 1 else line_of(merge(list(map(fields_of, parts))))
         dollars, unpriced, model_id, self.unpriced_model = 0.0, line.total_tokens or 0, None, None
         for part in parts:  # each at the rates of its own day
             ended = part.ts.timestamp()

@@ -3,6 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -20,7 +21,7 @@ from .record import Count
 Rows = dict[str, list[int]]
 NO_TOKENS = [0] * len(COLUMNS)
 SUMMED = names(USAGE_FIELDS, SUM)
-CAUSES = dict[str, dict[str, list[Count]]]
+_decode_causes = msgspec.json.Decoder(dict[str, dict[str, list[Count]]] | None).decode
 _counts_of, _by_column = operator.attrgetter(*SUMMED), operator.attrgetter(*COLUMNS)
 
 
@@ -58,7 +59,12 @@ class Pool:
         self.first, self.when, self.group = used, when, group_of(msgspec.structs.asdict(used))
         self.counts = [0] * len(SUMMED)  # of all its calls
         self.shared_out = [0] * len(SUMMED)  # of those that were priced one by one
-        self.rows: Rows = {}  # of the rest
+        self.rows: Rows = defaultdict(NO_TOKENS.copy)  # of the rest
+
+    def add_rows(self, rows: Rows) -> None:
+        for label, row in rows.items():
+            sums = self.rows[label]
+            sums[: len(row)] = map(operator.add, sums, row)
 
     def usage(self, counts: Iterable[int]) -> Usage:
         return msgspec.structs.replace(self.first, **dict(zip(SUMMED, counts, strict=True)))
@@ -84,9 +90,8 @@ class Meter:
                 breakdown, whole = shares[part]
                 pool.shared_out = _sum(pool.shared_out, counts)
                 self._charge(self._charges, used, when, breakdown.get(pool.group, {}), whole[pool.group], rest)
-            elif call.line.causes:
-                for label, row in _causes_of(call.line).get(pool.group, {}).items():
-                    pool.rows[label] = _sum(pool.rows.get(label, NO_TOKENS), row)
+            else:
+                pool.add_rows(_causes_of(call.line).get(pool.group, {}))
         if left > 0:
             self._charges[UNKNOWN].add(left, None)
         self.calls += 1
@@ -146,7 +151,11 @@ def _shares_by_part(call: Call) -> dict[int, tuple[dict[str, Rows], Rows]]:
         shares[part.part] = breakdown, whole
         for entry in map(msgspec.structs.asdict, part.usage or ()):
             whole[group_of(entry)] = _sum(whole[group_of(entry)], columns_of(entry))
-        if so_far := _causes_of(part):
+        if found := _causes_of(part):
+            so_far = {
+                group: {cause: (row + NO_TOKENS)[: len(COLUMNS)] for cause, row in rows.items()}
+                for group, rows in found.items()
+            }
             breakdown.update({group: _gain(rows, earlier.get(group, {})) for group, rows in so_far.items()})
             earlier, breakdown, whole = so_far, {}, defaultdict(lambda: NO_TOKENS)
     return shares
@@ -160,16 +169,14 @@ def _gain(rows: Rows, earlier: Rows) -> Rows:
 
 
 def _causes_of(part: Line) -> dict[str, Rows]:
+    """Their rows may lack the zeros at the end."""
     try:
-        groups = msgspec.convert(part.causes or {}, CAUSES)
-    except msgspec.ValidationError:
+        return _decode_causes(part.causes) or {}
+    except (ValueError, msgspec.DecodeError):
         return {}
-    return {
-        group: {cause: (row + NO_TOKENS)[: len(COLUMNS)] for cause, row in rows.items()}
-        for group, rows in groups.items()
-    }
 
 
+@cache
 def _cause(label: str) -> Cause:
     cause, _, name = label.partition(":")
     return Cause(cause, name or None)

@@ -33,8 +33,13 @@ class Cost(msgspec.Struct, frozen=True, gc=False):
     @classmethod
     def sum(cls, costs: Iterable["Cost"]) -> "Cost":
         """The result does not depend on the order."""
-        dollars, *counts = zip(*map(msgspec.structs.astuple, (cls(), *costs)), strict=True)
-        return cls(math.fsum(dollars), *map(sum, counts))
+        dollars, unpriced, inexact, uncounted = [], 0, 0, 0
+        for each in costs:
+            dollars.append(each.dollars)
+            unpriced += each.unpriced_tokens
+            inexact += each.inexact_calls
+            uncounted += each.uncounted_calls
+        return cls(math.fsum(dollars), unpriced, inexact, uncounted)
 
     @classmethod
     def of(cls, shown: HasCostFields) -> "Cost":

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .call import Call
 from .charges import Cause, Charges, Meter, charges_of, joined
+from .lines import NO_CAUSES
 from .prices import Prices
 
 SHORT_CALL_REQUESTS = 6
@@ -51,7 +52,7 @@ class Evidence:
             line.kind,
             line.subagent_type,
             call.model if line.model_inherited and line.subagent_type != "fork" else None,
-            line.kind == "subagent" and bool(line.causes) and call.requests <= SHORT_CALL_REQUESTS,
+            line.kind == "subagent" and line.causes != NO_CAUSES and call.requests <= SHORT_CALL_REQUESTS,
             any(used.cache_write_1h_tokens for used in line.usage or ()),
         )
         (self.meters.get(traits) or self.meters.setdefault(traits, Meter(self.prices))).add(call)

@@ -11,6 +11,8 @@ from submetrics_collector.log.lines import line_with
 
 from .record import Count
 
+NO_CAUSES = msgspec.Raw(b"null")
+
 
 class Usage(msgspec.Struct, gc=False):
     model: str | None = None
@@ -72,7 +74,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     person: str | None = None
     started_ms: Count | None = None
     lacks_lines: bool | None = None
-    causes: dict[str, Any] | None = None
+    causes: msgspec.Raw = NO_CAUSES  # most reports do without them, and decoded they would double a line's size
     session_total: dict[str, Any] | None = None
 
 
@@ -81,12 +83,24 @@ _decode = msgspec.json.Decoder(Line).decode
 
 def decode(raw: bytes) -> Line:
     line = _decode(raw.removeprefix(BOM_UTF8))
+    if line.causes != NO_CAUSES:
+        line.causes = line.causes.copy()  # or it would keep all of `raw`
+        if bytes(line.causes)[:1] != b"{":
+            raise ValueError("Expected `object | null` - at `$.causes`")
     return line if line.v or line.agent_id else _from_shell_plugin(line)
 
 
 def encode(line: Line) -> bytes:
     """As the hook would write it."""
-    return msgspec.json.encode(line_with(**msgspec.to_builtins(line)))
+    return msgspec.json.encode(line_with(**fields_of(line)))
+
+
+def fields_of(line: Line) -> dict[str, Any]:
+    return msgspec.json.decode(msgspec.json.encode(line), type=dict[str, Any])
+
+
+def line_of(fields: dict[str, Any]) -> Line:
+    return _decode(msgspec.json.encode(fields))
 
 
 def main_model(usage: Sequence[Usage]) -> str | None:

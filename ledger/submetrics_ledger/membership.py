@@ -36,6 +36,8 @@ def run_among(work: Sequence[W], is_the_skill: Callable[[str | None], bool]) -> 
         return []
     # Without a prompt id, later work may be for another prompt.
     was_active = any(work[index].prompt_id and not work[index].is_by_tag for index in own)
+    if not was_active and not any(each.parent_agent_id for each in work):
+        return [work[index] for index in own]
     callers = {each.skill for each in work[: own[0]] if each.skill and not each.is_by_tag}
     places = {each.agent_id: index for index, each in enumerate(work) if each.agent_id}
 

@@ -24,9 +24,9 @@ class Run(NamedTuple):
     skill: str | None
     members: list[Call]  # in the order in which they began
     version: str | None
-    setup: dict[str, str]  # hashes, as far as they are known: of the skill's files under "", and of each agent's file
+    is_finished: bool
     has_main: bool  # its main conversation was logged, if only to show that it did nothing for this run
-    over_budget: list[Call]  # the work in which a budget denied or stopped something of this run
+    over_budget: Sequence[Call]  # the work in which a budget denied or stopped something of this run
     lacks_lines: bool  # its session had work that the logs lack
 
     @property
@@ -34,14 +34,18 @@ class Run(NamedTuple):
         return sum(each.denied_calls for each in self.over_budget)
 
     @property
-    def is_finished(self) -> bool:
-        turns, calls = self.within(Scope.MAIN), self.within(Scope.SUBAGENTS)
-        last_turn_broke_off = any(turn.status in BROKEN_OFF for turn in turns[-1:])
-        most_calls_broke_off = 2 * sum(call.status in BROKEN_OFF for call in calls) > len(calls)
-        return not (last_turn_broke_off or most_calls_broke_off or self.over_budget)
+    def setup(self) -> dict[str, str]:
+        """Hashes, as far as they are known: of the skill's files under "", and of each agent's file."""
+        hashes: dict[str, str] = {}
+        for member in (each for each in self.members if each.skill == self.skill and each.line.skill_setup):
+            of_skill, _, of_agent = str(member.line.skill_setup).partition("+")
+            hashes |= {
+                name: found for name, found in (("", of_skill), (member.subagent_type or "?", of_agent)) if found
+            }
+        return hashes
 
     def within(self, scope: Scope) -> list[Call]:
-        return [member for member in self.members if member.kind in scope.kinds]
+        return self.members if scope is Scope.ALL else [each for each in self.members if each.kind in scope.kinds]
 
     def started(self, scope: Scope) -> float:
         return min(member.started for member in self.within(scope) or self.members)
@@ -126,14 +130,15 @@ def runs_of(calls: Iterable[Call], chosen: Query, *, per_session: bool = False) 
     with_gaps = chosen.sessions_with_gaps()
     for (skill, session, _), members in sorted(groups.items(), key=lambda group: min(call.began for call in group[1])):
         members.sort(key=_order)
-        own = [member for member in members if member.skill == skill]
-        versions = {member.skill_version for member in own} - {None}
+        versions = {member.skill_version for member in members if member.skill == skill} - {None}
         first_end, prompts = min(member.ended for member in members), {member.prompt_id for member in members}
         has_main = any(member.kind == "main" for member in members) or main_logged_from(session) <= first_end
         # What was denied or stopped for its prompt may have no skill, as the turn that starts a tagged call has none.
-        cut = [each for prompt in prompts for each in over_budget.get((session, prompt), ())]
+        cut = tuple(each for prompt in prompts for each in over_budget.get((session, prompt), ()))
         version = versions.pop() if len(versions) == 1 else None
-        runs[skill].append(Run(skill, members, version, _setup(own), has_main, cut, session in with_gaps))
+        runs[skill].append(
+            Run(skill, members, version, not cut and not _broke_off(members), has_main, cut, session in with_gaps)
+        )
     return dict(runs)
 
 
@@ -157,12 +162,12 @@ def _order(call: Call) -> tuple[float, bool]:
     return call.began, call.kind != "main"
 
 
-def _setup(members: list[Call]) -> dict[str, str]:
-    hashes: dict[str, str] = {}
-    for member in members:
-        of_skill, _, of_agent = (member.line.skill_setup or "").partition("+")
-        hashes |= {name: found for name, found in (("", of_skill), (member.subagent_type or "?", of_agent)) if found}
-    return hashes
+def _broke_off(members: list[Call]) -> bool:
+    """Whether its last turn did, or more than half of its calls."""
+    turns, calls = (
+        [each.status in BROKEN_OFF for each in members if each.kind == kind] for kind in ("main", "subagent")
+    )
+    return any(turns[-1:]) or 2 * sum(calls) > len(calls)
 
 
 def _covered(spans: list[Span]) -> float:

@@ -10,7 +10,7 @@ import msgspec
 from submetrics_collector.log.lines import counted_fields
 from submetrics_collector.log.usage import UsageSum, entries_in, tokens
 
-from .lines import Line, Usage
+from .lines import Line, Usage, fields_of, line_of
 from .rates import plain_name
 
 
@@ -65,8 +65,8 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
         for entry in left.entries()
     ]
     model = max(usage, key=tokens)["model"] if usage else None
-    fields = {**msgspec.to_builtins(total_line), **counted_fields(usage, model, None), "requests": None}
-    return Remainder(msgspec.convert({**fields, "part": 1, "session_total": None}, Line), *figures)
+    fields = {**fields_of(total_line), **counted_fields(usage, model, None), "requests": None}
+    return Remainder(line_of({**fields, "part": 1, "session_total": None}), *figures)
 
 
 def is_total(line: Line) -> bool:

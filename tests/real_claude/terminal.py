@@ -16,6 +16,8 @@ from functools import partial
 
 import pyte
 
+from rig import PROGRAM
+
 from .claude import TOOLS
 
 ROWS, COLUMNS = 50, 120
@@ -56,6 +58,11 @@ class Terminal:
         self.display = pyte.Screen(COLUMNS, ROWS)
         self.stream = pyte.ByteStream(self.display)
         self.exited = claude.rig.home / "exited"
+
+    def start_daemon(self):
+        """In this shell, as a daemon outside its namespace would leave every event to the hook."""
+        os.write(self.descriptor, f"{shlex.quote(str(PROGRAM))} daemon 2>>~/daemon-errors.txt &\n".encode())
+        self.until(self.claude.rig.ping)
 
     def start(self, *flags):
         self.display.reset()

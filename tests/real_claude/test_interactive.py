@@ -128,11 +128,15 @@ PLAYS = {
 }
 
 
+@pytest.mark.parametrize("has_daemon", [False, True], ids=["direct", "daemon"])
 @pytest.mark.parametrize("name", PLAYS)
-def test_each_request_counts_once(claude, rig, name):
+def test_each_request_counts_once(claude, rig, name, has_daemon):
     play, env = PLAYS[name]
     with terminal(claude, Scenario(SCRIPT, [], files=skill("deploy"), env=env)) as it:
+        if has_daemon:
+            it.start_daemon()
         play(it)
+        assert not has_daemon or rig.ping()["written"]
 
     bills = [bill for bill in claude.bills if bill.actor in SUBAGENTS]
     lines = rig.lines()

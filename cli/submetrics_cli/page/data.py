@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -101,7 +102,8 @@ def _with_pieces(calls: list[Call]) -> tuple[list[Call], dict[int, list[int]]]:
 def _coded(texts: Iterable[str | None]) -> tuple[list[int], list[str]]:
     """Each text's number, and the text for each number. None becomes empty."""
     codes: dict[str, int] = {}
-    return [codes.setdefault(printable(text or ""), len(codes)) for text in texts], list(codes)
+    code_of = cache(lambda text: codes.setdefault(printable(text or ""), len(codes)))
+    return list(map(code_of, texts)), list(codes)
 
 
 def _on_the_wall_clock(when: float) -> int:

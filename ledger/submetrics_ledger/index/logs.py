@@ -20,6 +20,8 @@ Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]  # t
 Place = tuple[int, int]  # of a line: the number of its log, and its offset
 CLOCK_STEP_NS = 2 * 10**9  # on some file systems, two writes within this time leave the same ctime
 MAX_OPEN = 32
+# Lines share these texts, which saves a quarter of a large report's memory.
+REPEATED = ("session", "prompt_id", "cwd", "project", "subagent_type", "skill", "skill_version", "status", "model")
 LINES_A_STEP = 10_000  # of the progress bar
 
 
@@ -50,6 +52,7 @@ class Logs:
         self.numbers: list[int] = []  # by place. A log keeps its number when others come before it
         self.places: dict[int, int] = {}
         self._stats: dict[str, list[int] | None] = {}
+        self._texts: dict[str | None, str | None] = {}
         self._inodes: dict[str, int] = {}
         self._pipes: dict[str, IO[bytes]] = {}
         self._open_files: dict[int, IO[bytes]] = {}
@@ -98,9 +101,11 @@ class Logs:
         found = []
         for number, offset in places:
             try:
-                found.append(lines.decode(self.raw_at(number, offset)))
+                found.append(line := lines.decode(self.raw_at(number, offset)))
             except (ValueError, msgspec.DecodeError):
                 raise self._changed(self.paths[self.places[number]]) from None
+            for name in REPEATED:
+                setattr(line, name, self._texts.setdefault(text := getattr(line, name), text))
         return found
 
     def raw_at(self, number: int, offset: int) -> bytes:
