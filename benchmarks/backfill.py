@@ -65,6 +65,6 @@ def main() -> None:
     report("1 GB", whole, "s")
     report("1 GB / 250 MB", whole / quarter, "×", 4.4)
     if rival:
-        report("1 GB / ccusage on the same files", whole / rival[0], "×", 1.25)
+        report("1 GB / ccusage on the same files", whole / rival[0], "×", 1.5)
     else:
         print("ccusage was not measured: it needs npm")

@@ -21,11 +21,11 @@ def written(agent_id, cause, tokens, **fields):
 
 
 def test_a_small_saving_is_not_shown(rig):
-    rig.write(written("a", "tool:Read", 20_000))
+    rig.write(written("a", "tool:Read", 22_000))  # the saving is 4.95% of the cost
     assert savings(rig) == {}
     assert "Nothing stands out." in rig.run("why").stdout
-    rig.write(written("a", "tool:Read", 40_000))
-    assert savings(rig) == pytest.approx({"heavy tool": 0.1})
+    rig.write(written("a", "tool:Read", 23_000))
+    assert savings(rig) == pytest.approx({"heavy tool": 0.0575})
 
 
 def test_only_many_short_calls_have_a_large_opening(rig):
@@ -61,8 +61,8 @@ def test_wasted_work_names_calls_that_never_completed(rig):
 
 @pytest.mark.parametrize(
     ("pause_s", "last_write", "wanted"),
-    [(600, 0, 0.345 - 0.225), (600, 100_000, None), (4000, 0, None), (30, 0, None)],
-    ids=["pays", "other writes cost more", "an hour is too short", "no pause"],
+    [(301, 0, 0.345 - 0.225), (3599, 0, 0.345 - 0.225), (600, 100_000, None), (3601, 0, None), (299, 0, None)],
+    ids=["pays", "still pays", "other writes cost more", "an hour is too short", "no pause"],
 )
 def test_the_long_cache_is_advised_only_where_it_pays(rig, pause_s, last_write, wanted):
     agent = rig.session().start("a", "work", SONNET_4)

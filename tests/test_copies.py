@@ -44,6 +44,15 @@ def test_a_copy_adds_nothing_and_is_read_only_once(rig):
     assert logged(rig) == [("s", ID, REQUEST)]
 
 
+def test_top_hides_a_copy_also_when_its_own_session_is_closed(rig):
+    agent = rig.session().start(ID, "[x] y")
+    agent.finish(usage())
+    branched(rig, agent)
+    rig.opened("branch")
+    with rig.daemon():
+        assert [each["calls"] for each in rig.json("top")["sessions"]] == [0]
+
+
 def test_a_call_resumed_on_both_sides_of_a_branch_has_the_work_of_both(rig):
     original = rig.session()
     agent = original.start(ID, "[x] y")
@@ -143,6 +152,7 @@ def test_a_teammate_in_a_pane_is_a_call_of_the_leads_session(rig, team):
     assert [picked(each, "session", "total_tokens", "subagent_type", "description") for each in rig.lines()] == [
         ("1234abcd-lead", REQUEST, "Plan", "build")
     ]
+    assert rig.main_lines() == []
 
 
 def test_flat_subagents_are_calls_and_warm_ups_are_not(rig):

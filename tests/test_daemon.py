@@ -77,6 +77,11 @@ def test_the_hooks_record_holds_no_prompt_answer_or_command():
     )
 
 
+def test_the_hook_is_done_before_claude_code_kills_it_at_the_end_of_a_session():
+    sent = record_of(b'{"hook_event_name": "SessionEnd"}')
+    assert sent["waits_until"] - sent["began"] < sent["patience_s"] < 1.5
+
+
 def test_a_record_that_comes_after_its_hook_gave_up_is_refused(rig):
     late = record_of(json.dumps(rig.finished()).encode()) | {"waits_until": time.time() - 1}
     with rig.daemon():

@@ -55,6 +55,11 @@ def test_a_plain_sum_over_an_export_of_overlapping_logs_is_right(rig, log):
     assert rig.jq("map(.total_tokens) | add", rig.home / "shared.jsonl") == rig.jq("map(.total_tokens) | add") + 50_000
 
 
+def test_a_tag_of_over_a_hundred_characters_is_no_name(rig):
+    rig.write(line("a", skill="x" * 100), line("b", skill="x" * 101))
+    assert [each["skill"] for each in exported(rig)] == ["x" * 100, None]
+
+
 def test_a_redacted_line_has_no_description_path_or_unknown_field(rig, log):
     lines = exported(rig)
     assert "secret" not in json.dumps(lines)

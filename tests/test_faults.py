@@ -98,10 +98,12 @@ def test_a_whole_last_line_only_gets_its_newline(rig):
     assert_logged_once(rig, "a", "b")
 
 
-def test_while_the_lock_is_held_calls_wait_in_the_spool(rig):
+@pytest.mark.parametrize("has_daemon", [False, True], ids=["direct", "daemon"])
+def test_while_the_lock_is_held_calls_wait_in_the_spool(rig, has_daemon):
     event = rig.finished()
-    with logfile.lock(rig.places.lock, 0):
+    with logfile.lock(rig.places.lock, 0), rig.daemon() if has_daemon else nullcontext():
         rig.fire(event)
+        assert len(spool.waiting(rig.places)) == 1
         rig.fire(rig.session().event("SessionEnd"))
         assert (rig.lines(), len(spool.waiting(rig.places))) == ([], 1)
     shutil.rmtree(rig.claude_folder / "projects")

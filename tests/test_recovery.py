@@ -90,6 +90,14 @@ def test_events_in_mid_session_interrupt_nobody(rig, open_session, name, fields)
     assert logged(rig) == []
 
 
+def test_a_subagent_that_is_listed_as_running_is_left_until_it_ends(rig):
+    rig.finished("a")  # a hook of the user's may yet send it back to work
+    rig.fire(rig.session().event("Stop", background_tasks=[{"id": "a", "type": "subagent"}]))
+    assert logged(rig) == []
+    rig.fire(rig.session().event("Stop", background_tasks=[]))
+    assert logged(rig) == [("s", "a", "completed", REQUEST)]
+
+
 def test_a_reused_process_id_is_not_taken_for_its_owner(rig, open_session):
     open_session("s")
     [owner] = Path(rig.places.session("s")).glob("*.owner")

@@ -140,6 +140,11 @@ def test_a_run_includes_the_skills_that_it_calls_and_a_summary_counts_them_once(
     assert picked(row, "cost_per_run_before_usd", "cost_per_run_after_usd") == (3, 3)
 
 
+def test_a_run_never_has_the_later_work_of_its_caller(rig):
+    rig.write(work("caller", "ship", 1, kind="main"), work("own", "review", 2, kind="main"), work("back", "ship", 3))
+    assert [rig.json("skill", name)["cost_per_run_usd"] for name in ("review", "ship")] == [1, 3]
+
+
 def test_a_skill_that_is_known_by_its_tag_has_only_its_subagents_and_theirs(rig):
     rig.write(
         work("own", "review", 1, attributed_by="tag"),

@@ -105,6 +105,13 @@ def test_a_session_goes_when_it_ends_or_is_left_with_nothing_running(rig, sessio
         assert "No session is open" in rig.run("top").stdout
 
 
+def test_a_forked_skill_shows_before_its_first_row_is_written(rig, session):
+    session.main().ask("p", "/audit")
+    session.start("a", None, task=None, toolUseId=None)
+    with rig.daemon():
+        assert now(rig)["running"] == 1
+
+
 def test_a_description_stays_text(rig, session):
     session.start("a", "\x1b[2J[bold]x")
     with rig.daemon():

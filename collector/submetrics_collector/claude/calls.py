@@ -25,13 +25,14 @@ def whole_call(session: Session, agent: Agent, *, is_cut_off: bool = False) -> t
     return session, agent
 
 
-def is_leftover(session: Session, agent: Agent) -> bool:
+def is_leftover(session: Session, agent: Agent, *, is_over: bool) -> bool:
     """`/clear` copies the meta file of an earlier session's subagent, without its transcript."""
     if agent.size or not agent.meta:
         return False
     if os.path.islink(agent.path):  # to a transcript that has expired
         return True
-    if os.path.exists(session.files.path or ""):
+    # A forked skill that has just begun looks the same, as it names no tool use and has no rows yet.
+    if os.path.exists(session.files.path or "") and (agent.tool_use_id or agent.is_finished or is_over):
         conversation = session.conversation()
         return agent.tool_use_id not in conversation.dispatches and not conversation.launch_of(agent)
     return any(map(os.path.exists, session.files.project.transcripts_of(agent.id)))

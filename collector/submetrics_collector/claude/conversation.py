@@ -147,8 +147,9 @@ class Conversation:
         result = values.mapping(row.get("toolUseResult"))
         for block in message.results[:1]:
             launch = {"tool_use": values.text(block.get("tool_use_id")), "prompt": prompt, "skill": self.skill}
+            has_own_file = result.get("status") in ("completed", "async_launched")  # a teammate's has another id
             for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):
-                self.launches.setdefault(task, {**launch, "is_agent": task == result.get("agentId")})
+                self.launches.setdefault(task, {**launch, "is_agent": has_own_file and task == result.get("agentId")})
                 self.outcomes.setdefault(task, str(result.get("status")))
             if "totalDurationMs" in result and "agentId" not in result:
                 self.outcomes[str(block.get("tool_use_id"))] = "completed"

@@ -92,7 +92,7 @@ class Fold:
         own.read_to_ending(max(written, noted) + SETTLE_S if is_due else 0)
         if own.is_helper or is_warm_up(self.session, own):
             return Item(name, own.size, [self._side_record(own)] if own.totals.requests else [])
-        if is_leftover(self.session, own):
+        if is_leftover(self.session, own, is_over=is_over):
             return Item(name, 0, []) if is_over or own.is_finished else None
 
         home, whole = whole_call(self.session, own, is_cut_off=is_over and not own.ending)
