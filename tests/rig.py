@@ -60,6 +60,11 @@ def picked(line, *fields):
     return tuple(line[field] for field in fields)
 
 
+def costing(dollars):
+    """The usage of a request to Opus, where five tokens of input cost as much as one of output."""
+    return usage(5, round(dollars * 50_000) - 1, 0, 0)
+
+
 def record(agent_id="a", total_tokens=100, **fields):
     return {"ts": "2026-02-07T12:00:00Z", "session": "s", "agent_id": agent_id, "total_tokens": total_tokens, **fields}
 
@@ -95,7 +100,7 @@ class Rig(Stage):
 
     def spend(self, agent, dollars):
         """One request of an Opus subagent."""
-        agent.work([usage(0, round(dollars * 50_000), 0, 0)])
+        agent.work([costing(dollars)])
 
     def finished(self, agent_id="a", session="s"):
         """The stop event of a new subagent that made one request."""

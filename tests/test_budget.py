@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rig import ROOT, line, wait_until
+from rig import ROOT, costing, line, wait_until
 from submetrics_collector.clock import stamp
 from submetrics_ledger.config import Budget, SkillBudget
 from submetrics_made_up.session import usage
@@ -147,9 +147,9 @@ def test_the_day_counts_closed_and_open_sessions_once_and_not_yesterdays_parts(r
     rig.write(line("closed", session="gone", ts=stamp(time.time())), line("old", 10**6, session="gone"))
     session.now -= 2 * 86_400
     resumed = session.start("a", "x", "claude-opus-5-6")
-    rig.fire(resumed.finish(usage(0, 10**6, 0, 0)))
+    rig.fire(resumed.finish(costing(20)))
     other = rig.opened("other")
-    rig.fire(other.start("b", "y", "claude-opus-5-6").finish(usage(0, 100_000, 0, 0)))
+    rig.fire(other.start("b", "y", "claude-opus-5-6").finish(costing(2)))
     resumed.now = time.time()
     resumed.hear("Go on.")
     rig.spend(resumed, 1.5)
@@ -181,7 +181,7 @@ def test_the_main_conversation_counts_unless_the_scope_leaves_it_out(rig, sessio
 
 def test_a_model_with_no_rate_counts_at_the_highest_rates_and_is_named_when_that_decides(rig, session):
     rig.spend(session.start("a", "x", "claude-opus-5-6"), 2)
-    session.start("b", "y", "claude-opus-9-0").work([usage(0, 100_000, 0, 0)])
+    session.start("b", "y", "claude-opus-9-0").work([costing(2)])
     with rig.daemon():
         rig.budget(session_usd=5, action="block")
         assert "$9.50 ($7.50 of it for a model with no rate" in denial(ask(rig, session))

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 
 from rig import picked, record, summed
 from submetrics_collector import values
+from submetrics_collector.log.checkpoint import Checkpoint
 from submetrics_collector.log.commit import commit
 from submetrics_collector.log.places import Places
+from submetrics_collector.log.validity import read_line
 
 
 @st.composite
@@ -78,3 +80,16 @@ def test_tokens_whose_price_has_changed_are_not_logged_again(rig):
     for model, tokens in (("claude-sonnet-4-6", 100), ("us.anthropic.claude-sonnet-4-6", 130)):
         commit(rig.places, [record("a", tokens, usage=[{"model": model, "input_tokens": tokens}])], math.inf)
     assert [summed(line["usage"], "input_tokens") for line in rig.lines()] == [100, 30]
+
+
+def test_a_log_that_is_emptied_while_it_is_read_is_read_again(rig):
+    log = rig.write(*(record(f"a{number}") for number in range(100)))
+
+    def read_and_empty(raw):
+        log.write_bytes(b"")
+        return read_line(raw)
+
+    checkpoint = Checkpoint("s", read_and_empty)
+    checkpoint.catch_up_with(str(log))
+    checkpoint.catch_up_with(str(log))
+    assert checkpoint.logged_sizes("s") == {}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from rig import SHELL_LOG, line, picked
+from rig import SHELL_LOG, costing, line, picked
 from submetrics_cli.commands.reports import KEYS
 from submetrics_cli.reports.shortening import Shortener
 from submetrics_ledger import summary
@@ -153,7 +153,7 @@ def test_top_keeps_the_total_of_a_session_that_has_ended(rig):
     session = rig.opened()
     with rig.daemon():
         assert len(rig.json("top")["sessions"]) == 1
-        rig.fire(session.start("a", "x", "claude-opus-5-6").finish(usage(0, 100_000, 0, 0)))
+        rig.fire(session.start("a", "x", "claude-opus-5-6").finish(costing(2)))
         rig.fire(session.event("SessionEnd"))
         report, shown = rig.json("top"), rig.run("top", "--once").stdout
     assert (report["sessions"], picked(report["ended"][0], "calls", "cost_usd")) == ([], (1, 2))

@@ -6,15 +6,11 @@ import time
 
 import pytest
 
-from rig import PROGRAM, line, wait_until
+from rig import PROGRAM, costing, line, wait_until
 from submetrics_collector.clock import stamp
 from submetrics_made_up.session import usage
 
 OPUS = "claude-opus-5-6"
-
-
-def dollars(amount):
-    return usage(0, round(amount * 50_000), 0, 0)
 
 
 def status_line(rig, session, **status):
@@ -30,7 +26,7 @@ def session(rig):
     session = rig.opened()
     main = session.main()
     main.ask("now")
-    main.work([dollars(1)], attributionSkill="review")
+    main.work([costing(1)], attributionSkill="review")
     session.agent = session.start("a", "[review] read", OPUS)
     rig.spend(session.agent, 3)
     return session
@@ -86,7 +82,7 @@ def test_unpriced_work_is_marked_and_a_name_stays_text(rig, session):
 def test_a_warm_up_is_no_subagent(rig, session):
     warm = session.start("warm", None, OPUS, task="Warmup")
     warm.path.with_suffix(".meta.json").unlink()
-    warm.finish(dollars(1))
+    warm.finish(costing(1))
     assert shows(rig, session, "$4.00 (subagents $3.00, 75%) · review $4.00")
 
 

@@ -98,6 +98,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--model", metavar="NAME", help="Only this model: haiku, or a full id.")
     @click.option("--session", metavar="ID", help="Only this session: the start of its id, or last.")
     @click.option("--branch", metavar="NAME", help="Only this git branch.")
+    @click.option("--pr", metavar="NUMBER", help="Only the work for this pull request: 7, or owner/repository#7.")
     @click.option("--type", metavar="NAME", help="Only this type of subagent.")
     @click.option("--status", metavar="NAME", help="Only completed, failed, interrupted or unknown work.")
     @click.option("--person", metavar="NAME", help="Only this person's work, as named by `export --as`.")

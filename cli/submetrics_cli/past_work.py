@@ -27,12 +27,14 @@ class PastWork:
         owned = (each for log in (places, Places(log_path())) for each in all_owners(log, self.context))
         open_sessions = {each.session.id for each in owned if each.session and each.live}
         self.backlog = Backlog(places, open_sessions | set(process.registered(self.context)), quick_json.read_line)
-        self.sessions = [
+        found = [
             (session, is_archive)
             for folder, is_archive in (folders or {f"{self.context.config_folder}/projects": False}).items()
             for project in discovery.projects_in(folder, self.backlog.faults)
             for session in discovery.sessions_in(project, self.backlog.faults)
         ]
+        self.streams = [session.path for session, _ in found if discovery.is_stream(session)]
+        self.sessions = [each for each in found if not discovery.is_stream(each[0])]
         self.keepers = keepers_of(places.log, filter(None, (_folder_of(session) for session, _ in self.sessions)))
         self.of_other_projects = 0
         for session, is_archive in self.sessions:

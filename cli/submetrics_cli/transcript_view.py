@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from submetrics_client.environment import config_folder
-from submetrics_collector import clock, files, values
+from submetrics_collector import clock, values
 from submetrics_collector.claude.layout import SessionFiles
 from submetrics_collector.claude.prompt_shares import Causes
 from submetrics_collector.claude.reader import Reader
@@ -17,6 +16,8 @@ from submetrics_ledger.call import Call
 from submetrics_ledger.charges import charges_of
 from submetrics_ledger.lines import decode
 from submetrics_ledger.prices import Prices
+
+from .transcript_folders import project_folders
 
 MOST_RESULTS = 5
 TARGETS = ("file_path", "command", "pattern", "url", "query", "path", "description", "skill")  # of a tool's input
@@ -42,13 +43,17 @@ def view_of(calls: Sequence[Call], prices: Prices) -> View | None:
 
 def transcripts_of(calls: Sequence[Call]) -> Iterator[tuple[str, bool]]:
     """Of one session's calls: each path that still exists, and whether it is the main transcript."""
-    name, projects = calls[0].session or "", f"{config_folder()}/projects"
-    for project in files.names(projects) if "/" not in name else ():
-        session = SessionFiles(name, f"{projects}/{project}/{name}.jsonl")
-        if any(call.kind == "main" for call in calls) and os.path.isfile(session.path or ""):
-            yield session.path or "", True
-        paths = (session.transcript_of(call.agent_id) for call in calls if call.kind == "subagent" and call.agent_id)
-        yield from ((path, False) for path in paths if os.path.isfile(path))
+    name, found = calls[0].session or "", dict[str | None, str]()  # a folder may be a copy of another
+    for project in project_folders() if "/" not in name else ():
+        session = SessionFiles(name, f"{project}/{name}.jsonl")
+        paths = {
+            call.agent_id: session.transcript_of(call.agent_id)
+            for call in calls
+            if call.kind == "subagent" and call.agent_id
+        }
+        of_main = {None: session.path or ""} if any(call.kind == "main" for call in calls) else {}
+        found = {each: path for each, path in (*of_main.items(), *paths.items()) if os.path.isfile(path)} | found
+    return ((path, each is None) for each, path in sorted(found.items(), key=lambda each: each[0] is not None))
 
 
 def _read(path: str, prices: Prices, *, is_main: bool) -> View:
@@ -56,7 +61,12 @@ def _read(path: str, prices: Prices, *, is_main: bool) -> View:
     requests: dict[str, Request] = {}
     uses: dict[str, values.Json] = {}
     for step in Reader(Rows(path)):
-        if isinstance(step, Request) and step.usage and not (is_main and step.row.get("isSidechain")):
+        if (
+            isinstance(step, Request)
+            and step.usage
+            and not step.is_repeat
+            and not (is_main and step.row.get("isSidechain"))
+        ):
             requests = {} if step.is_inherited else requests
             if not step.is_inherited:
                 requests[step.key] = step

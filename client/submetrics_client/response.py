@@ -34,7 +34,7 @@ def _trailer_of(words: str) -> dict[str, object]:
     import re  # only old releases write a trailer
 
     before, tag, trailer = words.rpartition("<usage>")
-    last_lines = (line for line in words.rstrip().splitlines()[-3:] if not re.sub(FIGURE, "", line).strip(" \t,;"))
+    last_lines = (line for line in words.rstrip().splitlines()[-3:] if not re.sub(FIGURE, "", line).strip(" \t,;()[]"))
     trailer = trailer.partition("</usage>")[0] if tag else "\n".join(last_lines)
     figures = {name: int(figure) for name, figure in re.findall(FIGURE, trailer)}
     named = re.match(r"agentId: (\w+)", before.rstrip().rpartition("\n")[2])

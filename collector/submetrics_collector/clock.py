@@ -34,6 +34,16 @@ def seconds(timestamp: object) -> float | None:
     return result if 0 <= result < 2**37 else None
 
 
+def are_on_other_days(one: object, other: object) -> bool:
+    """Of two timestamps. Reports go by the local day, and rates by the day in UTC."""
+    if str(one)[:16] == str(other)[:16]:  # the same minute
+        return False
+    first, second = seconds(one), seconds(other)
+    if first is None or second is None:
+        return False
+    return first // 86400 != second // 86400 or time.localtime(first)[:3] != time.localtime(second)[:3]
+
+
 def is_timestamp(value: object) -> bool:
     """Whether it is a real moment with a time zone."""
     if not isinstance(value, str) or not value.isascii():

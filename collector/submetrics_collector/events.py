@@ -92,13 +92,14 @@ class Collector:
                 checkpoint.save()
 
     def log_subagent(self) -> None:
-        from .claude.endings import record_for_event
+        from .claude.endings import call_ended_by
         from .claude.session import Session
+        from .sessions.homes import records_of
 
         self.claim()
         context = self.context.but(deadline=time.monotonic() + READING_S)
-        if record := record_for_event(Session(self.files, context, self.places.session(self.files.id)), self.event):
-            self.send([record])
+        if call := call_ended_by(Session(self.files, context, self.places.session(self.files.id)), self.event):
+            self.send(records_of(call, self.places))
 
     def end_turn(self) -> None:
         from .sessions.sweep import sweep

@@ -7,6 +7,7 @@ from stat import S_ISDIR, S_ISREG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import BinaryIO
 
 
@@ -29,12 +30,17 @@ def read(path: str) -> bytes:
         return b""
 
 
-def holds(path: str, words: bytes) -> bool:
+def blocks(path: str) -> Iterator[bytes]:
+    """Each ends where a line does."""
     try:
         with open_regular(path) as file:
-            return any(words in block for block in iter(lambda: file.read(1 << 20) + file.readline(), b""))
+            yield from iter(lambda: file.read(1 << 20) + file.readline(), b"")
     except OSError:
-        return False
+        return
+
+
+def holds(path: str, words: bytes) -> bool:
+    return any(words in block for block in blocks(path))
 
 
 def names(folder: str, faults: dict[str, str] | None = None) -> list[str]:

@@ -10,7 +10,7 @@ from submetrics_collector.claude import work
 from submetrics_collector.claude.fold import Fold
 from submetrics_collector.claude.session import Session
 from submetrics_collector.log import troubles
-from submetrics_collector.log.parts import merge
+from submetrics_collector.log.parts import merge, next_part
 from submetrics_collector.log.places import Places
 from submetrics_ledger.call import Call
 from submetrics_ledger.cost import Cost
@@ -72,7 +72,7 @@ class FollowedSession:
         )
 
     def _stretch(self, stretch: work.Stretch, prices: Prices) -> Priced:
-        priced = self._remembered(stretch.name, (stretch, prices), lambda: _priced([stretch.record], [], prices))
+        priced = self._remembered(stretch.name, (stretch, prices), lambda: _priced(_with_parts([], stretch), prices))
         priced.spend.turn_id = stretch.turn_id
         return priced
 
@@ -81,8 +81,8 @@ class FollowedSession:
 
         def price() -> Priced:
             if not found or not _is_ahead(found, logged):
-                return _priced(logged, logged, prices)
-            priced = _priced([found.record], logged, prices)
+                return _priced(logged, prices)
+            priced = _priced(_with_parts(logged, found), prices)
             priced.spend.last_active = found.whole.totals.time.last_active or priced.call.ended  # to the millisecond
             return priced
 
@@ -117,10 +117,18 @@ def _is_ahead(found: work.Call, logged: Lines) -> bool:
     )
 
 
-def _priced(lines: Lines, logged: Lines, prices: Prices) -> Priced:
+def _with_parts(logged: Lines, found: work.Item) -> Lines:
+    """The lines that the log would hold if the work were committed now."""
+    lines = list(logged)
+    for record in found.records:
+        lines += filter(None, [next_part(record, lines)])
+    return [*lines[:-1], lines[-1] | {name: found.record[name] for name in ("status", "accuracy")}]
+
+
+def _priced(lines: Lines, prices: Prices) -> Priced:
     call = Call(list(map(line_of, lines)), prices)
     day = local_period("day", call.ended)
-    earlier = (part for part in map(line_of, logged) if local_period("day", part.ts.timestamp()) < day)
+    earlier = (part for part in call.parts if local_period("day", part.ts.timestamp()) < day)
     last_day_dollars = call.dollars - sum(Call([part], prices).dollars for part in earlier)
     dollars = {"dollars": call.dollars, "assumed": prices.assumed_for(call.usage, call.ended)}
     facts = facts_of(merge(lines)) | {"began": call.began}

@@ -116,6 +116,11 @@ class Call:
         """Whether it has its skill from a tag of its own."""
         return bool(self.line.tag) and self.line.attributed_by in (None, "tag")
 
+    @property
+    def moves(self) -> bool:
+        """Whether its parts differ in their skill or their place."""
+        return bool(self.pieces and self.pieces[0].place)
+
     def spending(self) -> Iterator[tuple[Usage, float, int]]:
         """Each entry of its usage that the filters left it, with the time that sets its rates, and its part."""
         if self.pieces:
@@ -126,6 +131,8 @@ class Call:
         """The same call under another name or parent."""
         other = copy.copy(self)
         other.line = msgspec.structs.replace(self.line, **fields)
+        if self.moves:
+            other.pieces = [msgspec.structs.replace(each, place=(each.place or {}) | fields) for each in self.pieces]
         return other
 
     def narrowed_to(self, pieces: Sequence[Piece]) -> "Call":
@@ -134,6 +141,8 @@ class Call:
             return self
         other, numbers = copy.copy(self), {piece.part for piece in pieces}
         other.pieces, other.sums = pieces, sum_of(pieces)
+        if place := pieces[-1].place:
+            other.line = msgspec.structs.replace(self.line, **place)
         other.spent = cost_of(self.line, other.sums.dollars, other.sums.unpriced_tokens)
         other.parts = [part for part in self.parts if part.part in numbers]
         other.left_out = [*self.left_out, *(part for part in self.parts if part.part not in numbers)]

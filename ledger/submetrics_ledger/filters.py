@@ -9,7 +9,7 @@ from .errors import UserError
 from .projects import matching_projects
 
 NONE = "(none)"  # as tables show it
-BY_NAME = ("skill", "project", "person", "session", "branch", "type", "status")  # each is also a key of a summary
+BY_NAME = ("skill", "project", "person", "session", "branch", "pr", "type", "status")  # each is also a key of a summary
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Filters:
     branch: str | None = None
     type: str | None = None
     status: str | None = None
+    pr: str | None = None
 
     def names(self) -> dict[str, str]:
         """The filters that are given a name."""
@@ -47,9 +48,15 @@ def meant_by(key: str, wanted: str, known: Collection[str]) -> list[str]:
         matches = sorted(name for name in known if name.lower() == wanted.lower().lstrip("/"))
         matches = [name for name in matches if name == wanted.lstrip("/")] or matches
         matches = matches or sorted(name for name in known if is_called(name, wanted))
+    elif key == "pr":  # by its number, or by its address
+        ending = "/" + wanted.lower().rstrip("/").replace("/pull/", "#")
+        matches = sorted(
+            name for name in known if name.endswith(f"#{wanted.lstrip('#')}") or ending.endswith(f"/{name.lower()}")
+        )
     else:
         return [name for name in known if name.lower() == wanted.lower()]
     if len(matches) > 1:
-        several = "several skills are called" if key == "skill" else f"{len(matches):,} sessions start with"
+        words = {"skill": "several skills are called", "pr": "several pull requests have the number"}
+        several = words.get(key, f"{len(matches):,} sessions start with")
         raise UserError(f"{several} {wanted}: {', '.join(matches[:5])}")
     return matches

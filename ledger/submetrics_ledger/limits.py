@@ -5,6 +5,7 @@ The daemon applies them and the status line shows them. For the latter's sake th
 
 from __future__ import annotations
 
+from submetrics_collector.log.fields import BY_ACTIVE_SKILL
 from submetrics_collector.log.names import is_called
 
 from .membership import run_among
@@ -44,7 +45,7 @@ def facts_of(line: Json) -> Json:
         "agent_id": line["agent_id"] if line.get("kind", "subagent") == "subagent" else None,
         "parent_agent_id": line.get("parent_agent_id"),
         "skill": line.get("attributed_skill"),
-        "is_by_tag": line.get("attributed_by") != "claude-code",
+        "is_by_tag": line.get("attributed_by") not in BY_ACTIVE_SKILL,
         "prompt_id": line.get("prompt_id"),
         "began": (line.get("started_ms") or Spend.began) / 1000,
     }

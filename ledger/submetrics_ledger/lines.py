@@ -8,10 +8,12 @@ from typing import Annotated, Any
 import msgspec
 
 from submetrics_collector.log.lines import line_with
+from submetrics_collector.log.names import composed
 
 from .record import Count
 
 NO_CAUSES = msgspec.Raw(b"null")
+NAMES = ("tag", "skill", "project", "branch", "pr", "subagent_type", "person")
 
 
 class Usage(msgspec.Struct, gc=False):
@@ -87,7 +89,10 @@ def decode(raw: bytes) -> Line:
         line.causes = line.causes.copy()  # or it would keep all of `raw`
         if bytes(line.causes)[:1] != b"{":
             raise ValueError("Expected `object | null` - at `$.causes`")
-    return line if line.v or line.agent_id else _from_shell_plugin(line)
+    line = line if line.v or line.agent_id else _from_shell_plugin(line)
+    for name in NAMES if not raw.isascii() or b"\\u" in raw else ():
+        setattr(line, name, (text := getattr(line, name)) and composed(text))
+    return line
 
 
 def encode(line: Line) -> bytes:

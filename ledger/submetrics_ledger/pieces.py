@@ -1,8 +1,9 @@
-"""Where a call spent: each of its parts at its own time, and on each of its models."""
+"""Where a call spent: each of its parts at its own time and place, and on each of its models."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 
@@ -10,6 +11,9 @@ from submetrics_collector.log.names import short_name
 
 from .lines import Line, Usage, main_model
 from .prices import Prices
+
+BY_PART = ("skill", "project", "branch", "pr")  # each part of a stretch counts under its own
+WITH_THOSE = ("attributed_by", "skill_version", "skill_setup", "cwd", "started_ms", "start_context_tokens")
 
 
 class Piece(msgspec.Struct, gc=False):
@@ -28,9 +32,13 @@ class Piece(msgspec.Struct, gc=False):
     cache_write_tokens: int
     requests: int
     denied_calls: int
+    place: Any = None  # the fields of its part's line, if they are not the same for the whole call
+
+    def field(self, name: str, whole: Line) -> Any:
+        return self.place[name] if self.place and name in self.place else getattr(whole, name)
 
 
-SUMMED = Piece.__struct_fields__[Piece.__struct_fields__.index("total_tokens") :]  # a line has these too
+SUMMED = Piece.__struct_fields__[Piece.__struct_fields__.index("total_tokens") : -1]  # a line has these too
 
 
 def sum_of(pieces: Sequence[Piece]) -> Piece:
@@ -44,7 +52,14 @@ def pieces_of(whole: Line, parts: Sequence[Line], prices: Prices) -> list[Piece]
     """They add up to the call. Empty if there is nothing to tell apart."""
     # Tokens that one part only reported can be in the `usage` of a later one, so `usage` decides where it is complete.
     is_explained = sum(used.tokens() for used in whole.usage or ()) == whole.total_tokens
-    pieces = [piece for part in parts for piece in _pieces(part, prices, is_explained=is_explained)]
+    moves = whole.kind == "main" and any(
+        getattr(part, name) != getattr(whole, name) for part in parts for name in BY_PART
+    )
+    pieces = []
+    for part in parts:
+        for piece in _pieces(part, prices, is_explained=is_explained):
+            piece.place = {name: getattr(part, name) for name in (*BY_PART, *WITH_THOSE)} if moves else None
+            pieces.append(piece)
     return pieces if len(pieces) > 1 and all(piece.unpriced_tokens >= 0 for piece in pieces) else []
 
 

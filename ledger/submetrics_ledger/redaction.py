@@ -27,7 +27,7 @@ def redacted(raw: bytes, keep: Collection[str] = ()) -> bytes:
             shared[field.name] = path and shared_project(path)
         elif field.redact == fields.EACH_ENTRY and getattr(line, field.name) is not None:
             shared[field.name] = [_shared(fields.USAGE_FIELDS, entry) for entry in _entries(members[field.name])]
-    if line.attributed_by == "claude-code":  # then it is the name of a skill, whatever its shape
+    if line.attributed_by in fields.BY_ACTIVE_SKILL:  # then it is the name of a skill, whatever its shape
         shared["attributed_skill"] = line.skill
     return msgspec.json.encode(shared | {name: members[name] for name in keep if name in members})
 

@@ -15,6 +15,7 @@ from .filters import NONE
 from .index.query import Query
 from .membership import run_among
 from .scopes import Scope
+from .summary import grouped
 
 BROKEN_OFF = ("failed", "interrupted")
 HIDDEN_TAGS = "(redacted tags)"  # such skills count as one, so that a gate still sees them grow
@@ -113,7 +114,7 @@ def runs_of(calls: Iterable[Call], chosen: Query, *, per_session: bool = False) 
     skills: set[str | None] = {*chosen.in_scope(Scope.ALL).names("skill")} or {None}
     shows_hidden = chosen.filters.skill is None and not chosen.filters.tags_only
     by_prompt = defaultdict(list)
-    for call in (each for each in calls if each.kind != "side"):
+    for call in (each for whole in calls if whole.kind != "side" for each in _by_skill(whole)):
         is_hidden = shows_hidden and call.skill is None and call.is_by_tag
         by_prompt[call.session, call.prompt_id].append(call.shown_with(skill=HIDDEN_TAGS) if is_hidden else call)
     skills |= {HIDDEN_TAGS}
@@ -155,6 +156,10 @@ def with_called_skills(chosen: Query) -> Query:
 def whole_runs(chosen: Query, runs: Iterable[Run]) -> Query:
     """The query for one skill, widened to the work of the skills that these runs of it called."""
     return chosen.of_same_prompts().of_calls(members_of(runs, Scope.ALL))
+
+
+def _by_skill(call: Call) -> list[Call]:
+    return [piece for [piece] in grouped([call], ["skill"]).values()] if call.moves else [call]
 
 
 def _order(call: Call) -> tuple[float, bool]:

@@ -45,7 +45,7 @@ def remainder_of(total_line: Line, calls: Iterable[Sequence[Line]]) -> Remainder
     covered = list(_covered(total_line, total, others))
     ours = [used for parts in covered for part in parts for used in part.usage or ()]
     is_explained = sum(map(Usage.tokens, ours)) == sum(part.total_tokens or 0 for parts in covered for part in parts)
-    if not total.is_own or not is_explained or any(parts[-1].accuracy == "unknown" for parts in covered):
+    if not total.is_own or not is_explained or any(_has_no_full_count(parts[-1]) for parts in covered):
         return Remainder(None)
 
     names = {plain_name(used.model): used.model for used in total.usage}
@@ -74,9 +74,15 @@ def is_total(line: Line) -> bool:
     return line.kind == "side" and (line.agent_id or "").startswith("total-")
 
 
+def _has_no_full_count(line: Line) -> bool:
+    """What such a call really spent would pass for side requests."""
+    has_no_transcript = line.kind == "subagent" and line.transcript_bytes == 0
+    return line.accuracy == "unknown" or (has_no_transcript and line.accuracy != "exact")
+
+
 def _lacks_lines(total: SessionTotal, others: list[Sequence[Line]]) -> bool:
     calls = {parts[-1].agent_id: parts for parts in others if parts[-1].kind != "main" and not parts[-1].billed_in}
-    if any(parts[-1].part > len(parts) for agent_id, parts in calls.items() if agent_id not in total.calls):
+    if any(parts[-1].part > len(parts) for parts in others if parts[-1].agent_id not in total.calls):
         return True
     if sum(parts[-1].kind == "main" for parts in others) < total.stretches:
         return True

@@ -14,7 +14,7 @@ from submetrics_collector.log.fields import TOKEN_KINDS
 
 from .call import Call
 from .cost import Cost
-from .pieces import Piece
+from .pieces import BY_PART, Piece
 from .scopes import Scope
 
 TOKENS = ("total_tokens", *TOKEN_KINDS)
@@ -41,13 +41,13 @@ def local_period(period: str, when: float) -> str:
     return time.strftime(PERIODS[period], time.localtime(when))
 
 
-def _key_of(call: Call, piece: Piece | Call, by: Sequence[str]) -> Key:
-    """The time and the model are the piece's."""
-    return tuple(
-        local_period(name, piece.ended)
-        if name in PERIODS
+def _key_of(call: Call, piece: Piece, name: str) -> Any:
+    if name in PERIODS:
+        return local_period(name, piece.ended)
+    return (
+        piece.field(name, call.line)
+        if name in BY_PART
         else getattr(piece if name in MODELS else call, FIELD_OF_KEY[name])
-        for name in by
     )
 
 
@@ -146,16 +146,16 @@ def _cost(tallies: Sequence[Tally]) -> Cost:
 
 
 def grouped(calls: Iterable[Call], by: Sequence[str]) -> dict[Key, list[Call]]:
-    """By time or by model, a call is in each group that it touches, with what it spent there."""
+    """A call is in each group that it touches, with what it spent there."""
     groups = defaultdict(list)
     for call in calls:
         pieces = defaultdict(list)
         for piece in call.pieces:
-            pieces[_key_of(call, piece, by)].append(piece)
+            pieces[tuple(_key_of(call, piece, name) for name in by)].append(piece)
         for key, some in pieces.items():
             groups[key].append(call.narrowed_to(some))
         if not pieces:
-            groups[_key_of(call, call, by)].append(call)
+            groups[tuple(_key_of(call, call.sums, name) for name in by)].append(call)
     return groups
 
 

@@ -14,7 +14,7 @@ from .claude import billed
 from .fake_api import Step
 from .scenarios import WORKFLOW, Scenario, agent, resume_as, skill, waited, work
 
-DOLLAR = usage(0, 50_000, 0, 0, cache_creation={})  # on Opus
+DOLLAR = usage(5, 49_999, 0, 0, cache_creation={})  # on Opus
 SPENDS = work(12, usage=DOLLAR, wait_s=0.05)
 MOST_EXCESS = 3
 FORKED = skill("audit", "<<a>> Audit.", "context: fork\n")

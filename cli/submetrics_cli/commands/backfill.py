@@ -34,6 +34,7 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
     from msgspec.json import encode
 
     from ..past_work import PastWork
+    from ..transcript_folders import remember
 
     places = the_log_to_write()
     past = PastWork(places, _folders_of(sources))
@@ -48,7 +49,7 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
                 completed += 1
             elif is_main(line):
                 sessions.add(line["session"])
-                main_tokens += line["total_tokens"]
+                main_tokens += line["total_tokens"] or 0
             else:
                 calls.add((line["session"], line["agent_id"]))
                 tokens += line["total_tokens"] or 0
@@ -67,6 +68,8 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
             f"{'Would add' if dry_run else 'Added'} causes or a final status to {counted(completed, 'earlier line')}."
         )
     _say_what_was_left(past)
+    if not dry_run:
+        remember(session.project.folder for session, is_archive in past.sessions if sources and not is_archive)
 
 
 def _say_what_was_left(past: "PastWork") -> None:
@@ -74,6 +77,9 @@ def _say_what_was_left(past: "PastWork") -> None:
     if past.of_other_projects:
         others = counted(past.of_other_projects, "session")
         click.echo(printable(f"Left out {others} of other projects, as this log is for {', '.join(past.keepers)}."))
+    if past.streams:
+        left_out = counted(len(past.streams), "file")
+        click.echo(printable(f"Left out {left_out} of saved output, which only repeats a session: {past.streams[0]}"))
     if backlog.running:
         click.echo(f"Left {counted(backlog.running, 'subagent')} that may still be running.")
     if skipped := len(backlog.shell_sessions):
@@ -99,10 +105,6 @@ def _folders_of(sources: tuple[str, ...]) -> dict[str, bool]:
 def _folder_of(source: str) -> str:
     if not os.path.isfile(source):
         return os.path.abspath(source)
-    from tempfile import TemporaryDirectory
+    from ..archives import unpacked
 
-    from ..archives import unpack
-
-    folder = click.get_current_context().with_resource(TemporaryDirectory(prefix="submetrics-"))
-    unpack(source, folder)
-    return folder
+    return click.get_current_context().with_resource(unpacked(source))

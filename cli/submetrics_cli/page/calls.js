@@ -4,7 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const { columns, labels } = data;
 const allCalls = Array.from(columns.family.keys());
 const KINDS = { main: "Main", subagent: "Subagents", side: "Side" };
-const SPLIT_FIELDS = ["day", "model"]; // a call counts under each of these that it spent on
+const SPLIT_FIELDS = ["day", "model", "skill", "project", "branch", "pr"]; // a call counts under each that it spent on
 const owners = new Map(Object.entries(data.pieces).flatMap(([call, rows]) => rows.map((row) => [row, Number(call)])));
 
 const labelOf = (field, code) => labels[field][code] || `(no ${field})`;

@@ -9,6 +9,7 @@ from typing import Any
 
 from submetrics_ledger import config
 from submetrics_ledger.call import Call
+from submetrics_ledger.pieces import BY_PART
 from submetrics_ledger.price_keys import unmatched_keys
 from submetrics_ledger.projects import project_name
 from submetrics_ledger.summary import grouped, local_period
@@ -57,7 +58,7 @@ def data_of(selection: Selection) -> dict[str, Any]:
         each for _, own in groupby(calls, lambda call: call.session) for each in cells.short_ids(list(own))
     ]
     # The page may be shared, so it names a project without its path where it can.
-    projects = cells.short_names(call.project for call in calls)
+    projects = cells.short_names(call.project for call in rows)
     labels = {}
     for name, label in {
         **LABELS,
@@ -90,10 +91,10 @@ def _in_tree_order(calls: Iterable[Call]) -> Iterator[Node[Call]]:
 
 
 def _with_pieces(calls: list[Call]) -> tuple[list[Call], dict[int, list[int]]]:
-    """A call that spent on several days or models gets a further row for each. Those rows are listed by its own."""
+    """A call that spent on several days, models or places gets a further row for each. Its own row lists them."""
     rows, pieces = list(calls), {}
     for row, call in enumerate(calls):
-        if call.pieces and len(own := [piece for [piece] in grouped([call], ["day", "model"]).values()]) > 1:
+        if call.pieces and len(own := [piece for [piece] in grouped([call], ["day", "model", *BY_PART]).values()]) > 1:
             pieces[row] = list(range(len(rows), len(rows) + len(own)))
             rows += own
     return rows, pieces

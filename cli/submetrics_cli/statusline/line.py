@@ -34,6 +34,7 @@ LIMIT_NAMES = {"session_usd": "", "day_usd": " today", "run_usd": " for this run
 class Priced(Spend):
     is_short = False
     has_unpriced = False
+    is_in_pane = False  # then Claude Code's total leaves it out
 
 
 def line_for(status: Json) -> str:
@@ -90,8 +91,9 @@ def _cost(spends: list[Priced]) -> str:
 def _session(spends: list[Priced], theirs: object) -> str:
     total, words = sum(each.dollars for each in spends), _cost(spends)
     is_priced = not any(each.has_unpriced for each in spends)
-    if isinstance(theirs, (int, float)) and total <= theirs < values.MAX_COUNT and is_priced:
-        total, words = theirs, in_dollars(theirs)
+    in_panes = sum(each.dollars for each in spends if each.is_in_pane)
+    if isinstance(theirs, (int, float)) and total - in_panes <= theirs < values.MAX_COUNT and is_priced:
+        total, words = theirs + in_panes, in_dollars(theirs + in_panes)
     if not (subagents := [each for each in spends if each.agent_id]):
         return words
     share = f", {sum(each.dollars for each in subagents) / total:.0%}" if total and is_priced else ""

@@ -15,7 +15,19 @@ if TYPE_CHECKING:
 
 def work_of(found: SessionFiles, context: Context, state: str) -> Json:
     """`members` has the stretches and the calls. They are kept in `state`, and only what has grown is read again."""
-    path = f"{state}/status-line"
+    work = _work_in(found, found.id, context, f"{state}/status-line", state)
+    if not work.get("teams"):
+        return work
+    from submetrics_collector.claude.teammates import panes_of
+
+    panes = panes_of(found, work["teams"])
+    of_panes = (_work_in(each, found.id, context, f"{state}/status-line-{each.id}", None)["members"] for each in panes)
+    calls = {name: each for members in of_panes for name, each in members.items()}
+    return {**work, "members": work["members"] | calls}
+
+
+def _work_in(found: SessionFiles, session_id: str, context: Context, path: str, state: str | None) -> Json:
+    """What these files hold of that session's work."""
     sizes = {each: files.stat(each).size for each in (found.path or "", *found.transcripts().values())}
     work = cache.load(path) or {"members": {}, "known": {}}
     if work.get("sizes") == sizes:
@@ -26,11 +38,11 @@ def work_of(found: SessionFiles, context: Context, state: str) -> Json:
     fold = Fold(Session(found, context, state))
     fold.advance(work["known"])
     new = fold.work()
-    own = (*new.stretches, *(each for each in new.calls if each.record["session"] == found.id))
+    own = (*new.stretches, *(each for each in new.calls if each.record["session"] == session_id))
     work["members"] |= {each.record["agent_id"]: _member(each) for each in own}
     work["members"] = {name: each for name, each in work["members"].items() if name not in new.copies}
     work["known"] |= {each.name: each.size for each in (*new.stretches, *new.calls, *new.helpers) if each.size}
-    work |= {"is_fork": bool(new.copies), "sizes": None if found.faults else sizes}
+    work |= {"is_fork": bool(new.copies), "teams": new.teams, "sizes": None if found.faults else sizes}
     cache.save(path, work)
     if found.path in found.faults:
         raise OSError(found.faults[found.path])  # if the time was up, the next line goes on from here
@@ -44,4 +56,5 @@ def _member(item: Item) -> Json:
         "usage": item.record["usage"],
         "is_short": item.record["accuracy"] != "exact",
         "is_running": is_running,
+        "is_in_pane": "billed_in" in item.record,
     }

@@ -39,6 +39,7 @@ class Backlog:
         self.unrecognised: list[str] = []  # transcripts in which we find no usage
         self.shell_sessions: set[str] = set()  # those that were skipped
         self.running = 0
+        self._homes: dict[str, str] = {}  # of the calls
         self.checkpoint, self.main_checkpoint = (
             Checkpoint(None, lambda raw: _as_logged(read_line(raw))) for _ in range(2)
         )
@@ -52,7 +53,7 @@ class Backlog:
         sizes = {}
         for name, path in session.transcripts().items():
             stat = files.stat(path)
-            if stat.changed and stat.changed >= since and stat.size > logged.get(name, -1):
+            if stat.changed and stat.changed >= since and stat.size != logged.get(name):
                 sizes[name] = stat.size
             elif not stat.changed and os.path.lexists(path) and name not in logged:
                 self.faults[path] = "No such file or directory"  # a link to one that has expired
@@ -61,34 +62,40 @@ class Backlog:
         over_before = float("inf") if is_archived else 0 if session.id in self.open_sessions else time.time() - QUIET_S
         if sizes or has_main:
             size = sum(sizes.values()) + main.size * has_main
-            self.jobs.append(
-                Job(session.id, session.path or "", session.loose, set(sizes), has_main, logged, size, over_before)
-            )
+            files_of_job = session.id, session.path or "", session.loose, set(sizes), has_main
+            self.jobs.append(Job(*files_of_job, logged, size, over_before, self.places.main.log))
 
     def records(self, results: Iterable[Result]) -> Iterator[Json]:
         """A record for all work that has ended, from the results of the jobs."""
-        homes: dict[str, str] = {}
-        stretches = []
+        stretches, absent_calls = [], []
         for result in results:
             self.faults |= result.faults
             self.unrecognised += result.unrecognised
             self.running += result.running
             stretches += result.stretches
-            if result.homeless and not homes:
-                homes = _sessions_by_id(self.checkpoint)
-            for record in result.records:
-                agent_id, logged = record["agent_id"], self.checkpoint.offsets.get(record["session"], {})
-                if agent_id in result.homeless and len(agent_id) > SHORT_ID and agent_id not in logged:
-                    record["session"] = homes.setdefault(agent_id, record["session"])
-                if record["session"] in self.checkpoint.shell_sessions and not is_main(record):
-                    self.shell_sessions.add(record["session"])
-                else:
-                    yield record
+            absent_calls += result.absent_calls
+            yield from self._of_subagents(result.records, result.homeless)
         # A stretch counts for the session that the log has it under, or else for the oldest that holds it.
         homes = _sessions_by_id(self.main_checkpoint)
-        for _, record in sorted(stretches, key=lambda stretch: stretch[0]):
-            homes.setdefault(record["agent_id"], record["session"])
-        yield from (record for _, record in stretches if homes[record["agent_id"]] == record["session"])
+        for stretch in sorted(stretches, key=lambda each: each.rank):
+            homes.setdefault(stretch.name, stretch.record["session"])
+        for stretch in stretches:
+            yield from stretch.records * (homes[stretch.name] == stretch.record["session"])
+        for call in absent_calls:
+            if homes.get(call.stretch) in (None, call.record["session"]):
+                yield from self._of_subagents(call.records, {call.name})
+
+    def _of_subagents(self, records: list[Json], homeless: set[str]) -> Iterator[Json]:
+        if homeless and not self._homes:
+            self._homes = _sessions_by_id(self.checkpoint)
+        for record in records:
+            agent_id, logged = record["agent_id"], self.checkpoint.offsets.get(record["session"], {})
+            if agent_id in homeless and len(agent_id) > SHORT_ID and agent_id not in logged:
+                record["session"] = self._homes.setdefault(agent_id, record["session"])
+            if record["session"] in self.checkpoint.shell_sessions and not is_main(record):
+                self.shell_sessions.add(record["session"])
+            else:
+                yield record
 
     def commit(self, records: Iterator[Json], encode: Callable[[Json], bytes]) -> Iterator[Json]:
         """Yield the lines that were written."""

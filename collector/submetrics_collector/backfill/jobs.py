@@ -12,7 +12,7 @@ from ..claude.layout import Project, SessionFiles
 from ..claude.session import Session
 
 if TYPE_CHECKING:
-    from ..claude.work import Call
+    from ..claude.work import AbsentCall, Call, Stretch
     from ..context import Context
     from ..values import Json
 
@@ -26,6 +26,7 @@ class Job(NamedTuple):
     logged: dict[str, int]  # as `Checkpoint.logged_sizes` gives it
     size: int
     over_before: float
+    main_log: str
 
 
 @dataclass
@@ -33,7 +34,8 @@ class Result:
     records: list[Json] = field(default_factory=list)
     # The calls that the log may hold for another session: one that has since expired, or that an old release chose.
     homeless: set[str] = field(default_factory=set)
-    stretches: list[tuple[tuple[bool, float, str], Json]] = field(default_factory=list)  # each with its rank
+    stretches: list[Stretch] = field(default_factory=list)
+    absent_calls: list[AbsentCall] = field(default_factory=list)
     faults: dict[str, str] = field(default_factory=dict)
     unrecognised: list[str] = field(default_factory=list)
     running: int = 0
@@ -45,7 +47,7 @@ shared_project = functools.lru_cache(maxsize=1)(Project)  # its sessions come in
 def run(context: Context, job: Job) -> Result:
     found, result = SessionFiles(job.session, job.path), Result()
     found.loose, found.faults, found.project = job.loose, result.faults, shared_project(os.path.dirname(job.path))
-    fold = Fold(Session(found, context), job.over_before, is_backfill=True)
+    fold = Fold(Session(found, context), job.over_before, job.main_log, is_backfill=True)
     fold.advance(job.logged, job.wanted.__contains__, with_main=job.has_main)
     work = fold.work()
     for call in sorted((each for each in work.calls if not each.is_unreadable), key=lambda each: each.own.path):
@@ -55,7 +57,7 @@ def run(context: Context, job: Job) -> Result:
             result.records += call.records * call.has_ended
             result.homeless.update([call.record["agent_id"]] * _is_homeless(call, job))
     result.records += [record for each in (*work.helpers, *work.totals) for record in each.records]
-    result.stretches = [(each.rank, each.record) for each in work.stretches if each.has_ended]
+    result.stretches, result.absent_calls = [each for each in work.stretches if each.has_ended], work.absent_calls
     return result
 
 

@@ -5,10 +5,13 @@ The record states the total. What is left of it after our other lines is worked 
 
 from __future__ import annotations
 
+import itertools
+
 from .. import clock, files, values
 from ..log.lines import counted_fields, line_with
-from ..log.usage import UsageSum, tokens
+from ..log.usage import UsageSum
 from .agent import Agent
+from .inheritance import inherited_by
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +30,13 @@ def total_id(total: Json) -> str:
 
 def total_record(session: Session, total: Json, running: Container[str]) -> Json:
     """`running` names the subagents that may yet go on in another session."""
-    since = total["start"] / 1000
-    inherited = _inherited(session, total)
+    stretches = session.conversation().stretches
+    own = stretches.all[stretches.copied : total["stretches"]]
+    covered = list(itertools.dropwhile(lambda each: (each["started"] or 0) < total["start"] / 1000, own))
+    # The clock may have gone back since the total began.
+    times = (clock.seconds(part["latest"]) for each in covered for part in (*each["parts"], each))
+    since = min([total["start"] / 1000, *filter(None, (*times, *(each["started"] for each in covered)))])
+    inherited = inherited_by(session, total, lambda: _spent_here(session, own, since))
     usage = UsageSum(total["usage"])
     usage.add(inherited or (), -1)
     apart = _calls_apart(session, since, running)
@@ -37,12 +45,6 @@ def total_record(session: Session, total: Json, running: Container[str]) -> Json
         for each, path in session.files.transcripts().items()
         if _is_ours(session, session.files.opening_row(path))
     }
-    stretches = session.conversation().stretches
-    covered = [
-        each
-        for each in stretches.all[stretches.copied :]
-        if (each["started"] or 0) >= since and each["position"] < total["position"]
-    ]
     last_requests = dict(
         _last_request(Agent.at(ours[each], each, session.context)) for each in ours if each not in apart
     )
@@ -72,17 +74,9 @@ def total_record(session: Session, total: Json, running: Container[str]) -> Json
 
 def _lost_calls(session: Session, stretches: list[Json]) -> list[str]:
     """The subagents that these started, and whose files are gone."""
-    conversation, prompts, on_disk = (
-        session.conversation(),
-        {each["prompt"] for each in stretches},
-        session.files.transcripts(),
-    )
-    launches = (each for each in conversation.launches.items() if each[1]["is_agent"] and each[0] not in on_disk)
-    return [
-        name
-        for name, launch in launches
-        if launch["prompt"] in prompts and launch["tool_use"] in conversation.dispatches
-    ]
+    ids, on_disk = {each["id"] for each in stretches}, session.files.transcripts()
+    started = session.conversation().subagents().items()
+    return [name for name, asked in started if asked.get("stretch") in ids and name not in on_disk]
 
 
 def _last_request(agent: Agent) -> tuple[str, int]:
@@ -92,42 +86,10 @@ def _last_request(agent: Agent) -> tuple[str, int]:
     return agent.id, 0 if agent.totals.placeholders else agent.totals.context_tokens
 
 
-def _inherited(session: Session, total: Json) -> list[Json] | None:
-    """A fork's total starts from the last one that its parent had written. None if that cannot be found."""
-    stretches = session.conversation().stretches
-    copies = stretches.all[: stretches.copied]
-    # A fork of a session that was just compacted starts with that compaction, and has no stretch to show for it.
-    opening = session.files.opening_row(session.files.path)
-    compacted = opening.get("subtype") == "compact_boundary" and "timestamp" in opening
-    last_copied = copies[-1]["latest"] if copies else compacted and opening["timestamp"]
-    if (clock.seconds(last_copied) or 0) < total["start"] / 1000:
-        return []
-    ids, boundary = {stretch["id"] for stretch in copies}, values.text(opening.get("uuid")) if compacted else None
-    candidates = []
-    for path in session.files.project.main_transcripts(changed_since=total["start"] / 1000):
-        if path != session.files.path and files.holds(path, str(total["start"]).encode()):
-            # A total was written before the fork if the work before it was copied, or was compacted away.
-            other = session.other(path).conversation()
-            if boundary and files.holds(path, boundary.encode()):
-                ids |= {each["id"] for each in other.stretches.all if (each["latest"] or "") < opening["timestamp"]}
-            candidates += [
-                theirs
-                for theirs in other.totals
-                if theirs["start"] == total["start"]
-                and theirs["session"] != total["session"]
-                and theirs["stretch"] in ids
-            ]
-    if not candidates:
-        return None if stretches.has_sure_copies or compacted else []
-    # A total has no time. One that leaves no room for the fork's own work was written after the fork.
-    own = (each["sum"]["usage"] for each in stretches.all[stretches.copied :] if each["position"] < total["position"])
-    room = _tokens(total["usage"]) - sum(map(_tokens, own))
-    fitting = [theirs["usage"] for theirs in candidates if _tokens(theirs["usage"]) <= room]
-    return max(fitting, key=_tokens, default=None)
-
-
-def _tokens(usage: list[Json]) -> int:
-    return sum(map(tokens, usage))
+def _spent_here(session: Session, stretches: list[Json], since: float) -> list[Json]:
+    agents = (Agent.at(path, agent_id, session.context) for agent_id, path in session.files.transcripts().items())
+    usages = (*(each["sum"]["usage"] for each in stretches), *(_billed_here(session, each, since) for each in agents))
+    return [entry for usage in usages for entry in usage]
 
 
 def _calls_apart(session: Session, since: float, running: Container[str]) -> dict[str, list[Json]]:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import zlib
 
-from .. import cache, clock, files, values
+from .. import cache, clock, values
 from . import messages
+from .inference import Inference
 from .reader import Reader
-from .rows import Rows
-from .steps import Addition, Denial, Failure, Halt, Message, Note, Notification, Request
+from .rows import Rows, member_of
+from .steps import Damage, Denial, Failure, Halt, Message, Note, Notification, Progress, Request
 from .stretches import Stretches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ..context import Context
     from ..values import Json
     from .agent import Agent
@@ -23,13 +26,14 @@ WORTH_SAVING_BYTES = 128 * 1024
 
 
 class Conversation:
-    """Its attributes are plain JSON, so that they can be cached between hooks: a main transcript can be huge."""
+    """Its attributes are plain data, so that they can be cached between hooks: a main transcript can be huge."""
 
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, path: str | None, context: Context, project_of: Callable[[str | None], str | None]) -> None:
         self.path = path
-        self.position = 0
-        self.latest: object = None  # timestamp
-        self.prompt: str | None = None  # the current one
+        self.latest = ""  # timestamp. The clock can go back, and this does not
+        self.prompt: str | None = None  # the current one. Old releases give it no id, so there it has its row's
+        self.has_prompt_ids = False
+        self.last_place: Json = {}  # as the latest message has it
         self.fork_prompt: str | None = None  # while the rows are a fork's copies, the id that it gave them all
         self.skill: str | None = None  # the active one
         self.dispatches: dict[str, Json] = {}  # by tool use: what was asked, and where
@@ -42,39 +46,45 @@ class Conversation:
         self.outcomes: dict[str, str] = {}  # by task, or else by tool use: the status that its parent was told
         self.models: dict[str, str | None] = {}  # by the name that was asked for
         self.totals: list[Json] = []
-        self.tool_names: dict[object, str | None] = {}  # these two let a reader go on between two requests
-        self.additions: list[Json] = []
+        self.teams: dict[str, float] = {}  # those with a teammate in a pane, each with the time of the first
+        self.vanished: dict[str, tuple[float, float]] = {}  # logged stretches that have lost their start, and when
+        self.inference = Inference()
         self.stretches = Stretches()
         self.skill_texts: dict[tuple[str, str], str] = {}  # by prompt and folder. These are never cached
+        self._reader = Reader(Rows(path, context), context.parse)
+        self._project_of = project_of
 
-    @classmethod
-    def load(cls, path: str | None, cache_path: str | None) -> Conversation:
-        conversation = cls(path)
-        saved = cache.load(cache_path) if cache_path else {}
-        fits = saved.keys() == conversation._saved().keys() and saved["path"] == path
-        if path and fits and saved["position"] <= files.stat(path).size:
-            vars(conversation.stretches).update(saved.pop("stretches"))
-            vars(conversation).update(saved)
-        return conversation
+    def load(self, cache_path: str) -> None:
+        saved = cache.load(cache_path)
+        if saved.keys() == self._saved().keys() and saved["path"] == self.path:
+            self._reader.restore(saved.pop("reader"))
+            self.stretches.restore(saved.pop("stretches"))
+            vars(self.inference).update(saved.pop("inference"))
+            vars(self).update(saved)
 
     def _saved(self) -> Json:
-        tables = {name: value for name, value in vars(self).items() if name != "skill_texts"}
-        return {**tables, "stretches": self.stretches.pause()}
+        tables = {name: value for name, value in vars(self).items() if name != "skill_texts" and name[0] != "_"}
+        parts = {"stretches": self.stretches.saved(), "inference": vars(self.inference), "reader": self._reader.saved()}
+        return {**tables, **parts}
 
-    def read(self, context: Context, cache_path: str | None) -> None:
+    def read(self, cache_path: str | None) -> None:
         """What was read by the deadline is kept, so that a later hook can go on from there."""
         start = self.position
-        reader = Reader(Rows(self.path, context, start), context.parse)
-        reader.tool_names, reader.additions = self.tool_names, [Addition(**each) for each in self.additions]
         try:
-            for step in reader:
-                self.position = reader.rows.position
+            for step in self._reader:
                 self._take(step)
         finally:
-            self.position, self.additions = reader.rows.position, list(map(vars, reader.additions))
-            self.stretches.pause()
-            if cache_path and self.position - start >= WORTH_SAVING_BYTES:
+            self.stretches.saved()
+            if cache_path and not 0 <= self.position - start < WORTH_SAVING_BYTES:
                 cache.save(cache_path, self._saved())
+
+    @property
+    def position(self) -> int:
+        return self._reader.rows.position
+
+    @property
+    def ends_in_torn_response(self) -> bool:
+        return b'"assistant"' in self._reader.rows.unfinished
 
     def launch_of(self, agent: Agent) -> Json:
         """A teammate of some releases is known to its lead by name alone, and a subagent of 1.0 by its task."""
@@ -96,9 +106,11 @@ class Conversation:
             self.outcomes[step.task] = step.status
         elif isinstance(step, (Denial, Halt)):
             self.stretches.take_refusal(step, self.position)
-        elif (isinstance(step, Message) and step.is_unparsed_result and not _may_name_a_task(step.raw)) or step.row.get(
-            "isSidechain"
-        ):
+        elif isinstance(step, Damage):
+            self.stretches.take_damage(step, self._place_of(self.last_place), self.position)
+        elif isinstance(step, Progress):
+            self._take_progress(step)
+        elif self._is_of_no_use(step) or step.row.get("isSidechain"):
             return
         elif isinstance(step, Request):
             self._take_request(step)
@@ -109,32 +121,54 @@ class Conversation:
         elif isinstance(step, Note):
             self._take_note(step.row)
 
+    def _is_of_no_use(self, step: Step) -> bool:
+        """Most tool results are, and they stay unparsed."""
+        is_result = isinstance(step, Message) and step.is_unparsed_result
+        return isinstance(step, Message) and is_result and not self.inference.called and not _may_name_a_task(step.raw)
+
+    def _place_of(self, row: Json) -> Json:
+        cwd, branch = values.text(row.get("cwd")), values.text(row.get("gitBranch"))
+        return {
+            "prompt": self.prompt,
+            "skill": self.skill,
+            "cwd": cwd,
+            "project": self._project_of(cwd),
+            "branch": branch,
+        }
+
     def _take_request(self, request: Request) -> None:
-        self.skill, self.latest = request.skill, request.row.get("timestamp") or self.latest
+        if not request.is_repeat:
+            self.skill = self.inference.skill_of(request)
+        self._note_time(request.row)
         if request.usage and (asked_for := values.text(request.row.get("requestedModel"))):
             self.models[asked_for.partition("[")[0]] = request.usage[0]["model"]
         is_copy = "forkedFrom" in request.row or self.fork_prompt is not None
-        self.stretches.take_request(request, self.prompt, is_copy, self.position)
+        when = self.vanished and clock.seconds(request.row.get("timestamp"))
+        if not when or not any(start <= when <= end for start, end in self.vanished.values()):
+            self.stretches.take_request(request, self._place_of(request.row), is_copy, self.position)
         for use in request.tool_uses:
-            if use.get("name") in messages.AGENT_TOOLS:
+            if use.get("name") in messages.AGENT_TOOLS and not (request.is_repeat and use.get("id") in self.dispatches):
                 self._take_dispatch(str(use.get("id")), values.mapping(use.get("input")), request.row)
 
     def _take_dispatch(self, tool_use: str, tool_input: Json, row: Json) -> None:
-        asked = {**tool_input, "cwd": row.get("cwd"), "skill": self.skill}
-        kept = ("description", "subagent_type", "model", "cwd", "skill")
+        asked = {**tool_input, "cwd": row.get("cwd"), "branch": row.get("gitBranch"), "skill": self.skill}
+        asked["stretch"] = self.stretches.all and self.stretches.all[-1]["id"]
+        kept = ("description", "subagent_type", "model", "cwd", "branch", "skill", "stretch")
         self.dispatches[tool_use] = {name: values.text(asked[name]) for name in kept if asked.get(name)}
         when = clock.seconds(row.get("timestamp")) or 0
         launch = {"tool_use": tool_use, "prompt": self.prompt, "skill": self.skill, "when": when}
         if name := values.text(asked.get("name")):
             self.unnamed.setdefault(f"teammate {name}", []).append(launch)
-        if self.prompt is None and isinstance(asked.get("prompt"), str):  # later releases have prompt ids
+        if not self.has_prompt_ids and isinstance(asked.get("prompt"), str):
             self.unnamed.setdefault(_digest(asked["prompt"]), []).append(launch)
 
     def _take_message(self, message: Message) -> None:
         row = message.row
-        self.latest = row.get("timestamp") or self.latest
+        self._note_time(row)
+        self.last_place = {name: values.text(row.get(name)) for name in ("cwd", "gitBranch")}
         self.stretches.take_message(message)
-        prompt = self._prompt_of(row)
+        self.inference.take(message)
+        prompt = self._prompt_of(message)
         if prompt and (prompt not in self.began or "turnPromptId" in row) and prompt != self.prompt:
             if self.prompt and self.skill:
                 self.last_skills[self.prompt] = self.skill
@@ -142,7 +176,7 @@ class Conversation:
         if folder := messages.loaded_skill(message.words):
             self.skill_folders.setdefault(prompt or "", []).append(folder)
             self.skill_texts[prompt or "", folder] = message.words
-        if prompt and values.mapping(row.get("origin")).get("kind") == "task-notification":
+        if prompt and message.is_notification:
             self.notifications.setdefault(prompt, messages.tagged(message.words, "task-id"))
         result = values.mapping(row.get("toolUseResult"))
         for block in message.results[:1]:
@@ -153,10 +187,27 @@ class Conversation:
                 self.outcomes.setdefault(task, str(result.get("status")))
             if "totalDurationMs" in result and "agentId" not in result:
                 self.outcomes[str(block.get("tool_use_id"))] = "completed"
+        if result.get("tmux_pane_id") and (team := values.text(result.get("team_name"))):
+            self.teams.setdefault(team, self.began.get(self.prompt or "") or 0)
 
-    def _prompt_of(self, row: Json) -> str | None:
+    def _take_progress(self, progress: Progress) -> None:
+        """A subagent that was cut off has no result to name it."""
+        if member_of(progress.raw, b"agentId").decode("utf-8", "replace") not in self.launches:
+            row = self._reader.parse(progress.raw)
+            launch = {"tool_use": values.text(row.get("parentToolUseID")), "prompt": self.prompt, "skill": self.skill}
+            if agent_id := values.text(values.mapping(row.get("data")).get("agentId")):
+                self.launches.setdefault(agent_id, {**launch, "is_agent": True})
+
+    def _note_time(self, row: Json) -> None:
+        if isinstance(timestamp := row.get("timestamp"), str):
+            self.latest = max(self.latest, timestamp)
+
+    def _prompt_of(self, message: Message) -> str | None:
         """A fork rewrites `promptId` in the rows that it copies, but not `turnPromptId`."""
-        prompt, original = values.text(row.get("promptId")), values.text(row.get("turnPromptId"))
+        prompt, original = values.text(message.row.get("promptId")), values.text(message.row.get("turnPromptId"))
+        self.has_prompt_ids |= bool(prompt)
+        if not self.has_prompt_ids:
+            return values.text(message.row.get("uuid")) if message.is_prompt else self.prompt
         if original and not self.stretches.all[self.stretches.copied :]:
             self.fork_prompt = prompt if prompt != original else None
             return original
@@ -170,12 +221,18 @@ class Conversation:
             "start": start,
             "session": values.text(row.get("sessionId")),
             "stretch": self.stretches.all[-1]["id"] if self.stretches.all else None,
-            "closed": values.text(self.latest),
+            "stretches": len(self.stretches.all),  # so many came before it
+            "closed": self.latest,
             "usage": messages.usage_in_total(row.get("modelUsage")),
             "position": self.position,
         }
         repeats = self.totals and all(self.totals[-1][name] == total[name] for name in ("start", "stretch"))
         self.totals[len(self.totals) - bool(repeats) :] = [total]
+
+    def subagents(self) -> dict[str, Json]:
+        """Those that the `Agent` tool started and named, each with what was asked."""
+        launches = ((name, each["tool_use"]) for name, each in self.launches.items() if each["is_agent"])
+        return {name: self.dispatches[tool_use] for name, tool_use in launches if tool_use in self.dispatches}
 
     def latest_totals(self) -> list[Json]:
         """One for each time that the total started from zero."""

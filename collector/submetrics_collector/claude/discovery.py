@@ -11,20 +11,28 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-NOT_SEARCHED = ("subagents", "node_modules", ".git")
+NOT_SEARCHED = ("subagents", "tool-results", "node_modules", ".git")
 
 
 def projects_in(folder: str, faults: dict[str, str]) -> Iterator[str]:
     """`folder` is a config folder, its `projects`, one project, or holds any of those at any depth."""
     projects = folder if os.path.basename(folder) == "projects" else f"{folder}/projects"
     found = [f"{projects}/{name}" for name in sorted(files.names(projects, faults))]
-    if found := [project for project in found if _holds_sessions(project, faults)]:
-        yield from found  # the rest of a config folder may hold plugins' sample transcripts
-        return
+    # Claude Code names these for a path. The rest of a config folder may hold plugins' sample transcripts.
+    if any(os.path.basename(each).startswith("-") or _holds_sessions(each, faults) for each in found):
+        for project in found:
+            yield from _at_any_depth(project, faults)
+    else:
+        yield from _at_any_depth(folder, faults)
+
+
+def _at_any_depth(folder: str, faults: dict[str, str]) -> Iterator[str]:
+    """A project that was moved can lie inside its new folder."""
     if _holds_sessions(folder, faults):
         yield folder
     for name in sorted(files.names(folder)):
-        if name not in NOT_SEARCHED and os.path.isdir(path := f"{folder}/{name}") and not os.path.islink(path):
+        is_searched = name not in NOT_SEARCHED and not name.endswith(".jsonl")
+        if is_searched and os.path.isdir(path := f"{folder}/{name}") and not os.path.islink(path):
             yield from projects_in(path, faults)
 
 
@@ -50,3 +58,9 @@ def sessions_in(project: str, faults: dict[str, str]) -> Iterator[SessionFiles]:
         session = SessionFiles(name, f"{project}/{name}.jsonl")
         session.faults, session.loose = faults, transcripts
         yield session
+
+
+def is_stream(session: SessionFiles) -> bool:
+    """Whether it is saved output, such as Cowork's audit.jsonl. That only repeats a session."""
+    opening = session.opening_row(session.path)
+    return "session_id" in opening and "parentUuid" not in opening

@@ -1,4 +1,4 @@
-"""The record of the subagent whose end an event reports."""
+"""The records of the subagent whose end an event reports."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from .agent import FLUSH_WAIT_S, Agent
 from .calls import whole_call
 from .messages import AGENT_TOOLS
 from .origin import origin_of
-from .record import record_of
+from .record import record_of, records_by_day
 from .setups import setup_fields
+from .work import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..values import Json
     from .event import Event
     from .reported import Reported
     from .session import Session
 
 
-def record_for_event(session: Session, event: Event) -> Json | None:
+def call_ended_by(session: Session, event: Event) -> Call | None:
     if event.name == "SubagentStop":
         return _stopped(session, event)
     if event.tool_name not in AGENT_TOOLS:
@@ -29,7 +29,7 @@ def record_for_event(session: Session, event: Event) -> Json | None:
     return _returned(session, event) if event.name == "PostToolUse" else _failed(session, event)
 
 
-def _stopped(session: Session, event: Event) -> Json | None:
+def _stopped(session: Session, event: Event) -> Call | None:
     """Lines are never edited. If this event knows too little, the call waits for a later one."""
     if not event.agent_id:
         event.faults.append("a SubagentStop names no agent")
@@ -38,12 +38,12 @@ def _stopped(session: Session, event: Event) -> Json | None:
     if not agent.meta or agent.is_helper:  # an internal helper, or a release whose PostToolUse has the description
         return None
     agent.read_to_ending(_flushed_by(session, agent))
-    record = _record(session, agent, agent.ending or "completed", event)
-    knows_too_little = not agent.totals.requests or (record["description"] is None and agent.tool_use_id)
-    return None if knows_too_little and agent.gets_a_response and agent.id not in event.running else record
+    call = _call(session, agent, agent.ending or "completed", event)
+    knows_too_little = not agent.totals.requests or (call.record["description"] is None and agent.tool_use_id)
+    return None if knows_too_little and agent.gets_a_response and agent.id not in event.running else call
 
 
-def _returned(session: Session, event: Event) -> Json | None:
+def _returned(session: Session, event: Event) -> Call | None:
     from .reported import Reported
 
     reported = Reported(event.reported)
@@ -52,7 +52,7 @@ def _returned(session: Session, event: Event) -> Json | None:
         if not agent_id or (agent := session.agent(agent_id)).meta:
             return None
         agent.read()  # a quick one can have stopped already, before it had a description
-        return _record(session, agent, agent.ending, event) if agent.ending else None
+        return _call(session, agent, agent.ending, event) if agent.ending else None
 
     if agent_id := agent_id or session.files.agent_described_as(event.asked.get("description")):
         agent = session.agent(agent_id)
@@ -60,22 +60,25 @@ def _returned(session: Session, event: Event) -> Json | None:
         agent = Agent.at("", event.tool_use_id or os.urandom(8).hex(), session.context)
     last_request_tokens = reported.total_tokens if reported.status == "interrupted" else None
     agent.read_to_ending(0 if reported.is_remote else _flushed_by(session, agent), last_request_tokens)
-    return _record(session, agent, agent.ending or reported.status, event, reported)
+    return _call(session, agent, agent.ending or reported.status, event, reported)
 
 
-def _failed(session: Session, event: Event) -> Json | None:
+def _failed(session: Session, event: Event) -> Call | None:
     if not (agent_id := session.files.agent_started_by(event.tool_use_id)):  # nothing ran
         return None
     agent = session.agent(agent_id)
     agent.read_to_ending(_flushed_by(session, agent))
     status = "interrupted" if event.is_interrupt or agent.ending == "interrupted" else "failed"
-    return _record(session, agent, status, event)
+    return _call(session, agent, status, event)
 
 
-def _record(session: Session, agent: Agent, status: str, event: Event, reported: Reported | None = None) -> Json:
-    session, agent = whole_call(session, agent)
-    origin = origin_of(session, agent, event)
-    return record_of(session, agent, origin, status, reported, setup_fields(session, origin, agent.meta, is_late=False))
+def _call(session: Session, agent: Agent, status: str, event: Event, reported: Reported | None = None) -> Call:
+    home, whole = whole_call(session, agent)
+    origin = origin_of(home, whole, event)
+    record = record_of(home, whole, origin, status, reported, setup_fields(home, origin, whole.meta, is_late=False))
+    call = Call(agent.id, agent.size, records_by_day(whole, record))
+    call.own, call.whole = agent, whole
+    return call
 
 
 def _flushed_by(session: Session, agent: Agent) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from .. import clock, files, values
@@ -9,7 +10,7 @@ from .agent import Agent
 from .calls import is_leftover, is_warm_up, status_of, whole_call
 from .layout import Project, meta_path_of
 from .origin import Origin, origin_of, origin_of_stretch, run_of_stretch
-from .record import record_of, records_at_pauses, stretch_record
+from .record import record_of, records_by_day, stretch_record
 from .work import Call, Item, Stretch, Work
 
 TYPE_CHECKING = False
@@ -23,7 +24,9 @@ SETTLE_S = 0.3  # after this long, a file that was being flushed is whole
 
 
 class Fold:
-    def __init__(self, session: Session, over_before: float | None = None, *, is_backfill: bool = False) -> None:
+    def __init__(
+        self, session: Session, over_before: float | None = None, main_log: str = "", *, is_backfill: bool = False
+    ) -> None:
         """Work that was last active before the time `over_before` has lost its Claude Code, and so has ended.
 
         Without that time the work is only looked at: nothing is waited for, and the records lack what only a log needs.
@@ -31,6 +34,7 @@ class Fold:
         self.session = session
         self.too_slow: dict[str, float] = {}  # by subagent, the seconds spent before the deadline came
         self._is_for_log, self._over_before, self._is_backfill = over_before is not None, over_before or 0, is_backfill
+        self._main_log = main_log
         self._work = Work()
         self._subagents: dict[str, tuple[object, Item]] = {}  # each with the state of its files
 
@@ -40,7 +44,7 @@ class Fold:
     def advance(
         self, known: Mapping[str, float], may_read: Callable[[str], bool] = bool, *, with_main: bool = True
     ) -> None:
-        """Read on. Work whose transcript is no larger than its size in `known` is left out.
+        """Read on. Work whose transcript still has its size in `known` is left out.
 
         A file that cannot be read is noted in the session's faults, and all else goes on.
         """
@@ -50,7 +54,7 @@ class Fold:
             session.files.project = Project(session.files.project.folder)  # there may be new files
         transcripts = session.files.transcripts()
         grown = sorted(
-            (size, name) for name, path in transcripts.items() if (size := files.stat(path).size) > known.get(name, -1)
+            (size, name) for name, path in transcripts.items() if (size := files.stat(path).size) != known.get(name)
         )
         for _, name in grown:  # the smallest first, as time may run out
             if may_read(name) and (found := self._subagent(name, transcripts[name], earlier.get(name))):
@@ -59,6 +63,7 @@ class Fold:
         try:
             if with_main:
                 self._add_main(work, known, {name for _, name in grown})
+                self._add_absent_calls(work, known, may_read, transcripts)
         except Exception as error:  # whatever the main transcript holds, the subagents count
             session.files.note_fault(session.files.path, error)
         self._work = work
@@ -86,10 +91,12 @@ class Fold:
     def _classify(self, name: str, own: Agent) -> Item | None:
         """None while it is not clear whether it is a call."""
         written, noted = files.stat(own.path).changed, files.stat(own.meta_path).changed
-        is_over = (written or noted) < self._over_before
+        own.read()
+        is_over = self._is_over(written or noted, own.totals.time.last_active)
         is_pane = own.path == self.session.files.path  # its turn has ended, or there would be no sweep
         is_due = self._is_for_log and (is_over or own.is_finished or is_pane)
-        own.read_to_ending(max(written, noted) + SETTLE_S if is_due else 0)
+        if is_due and not own.ending:
+            own.read_to_ending(max(written, noted) + SETTLE_S)
         if own.is_helper or is_warm_up(self.session, own):
             return Item(name, own.size, [self._side_record(own)] if own.totals.requests else [])
         if is_leftover(self.session, own, is_over=is_over):
@@ -101,9 +108,18 @@ class Fold:
         record = record_of(home, whole, origin, status or "running", None, setup)
         if noted and not whole.totals.time.last_active:
             record["ts"] = clock.stamp(noted)
-        call = Call(name, own.size, [*records_at_pauses(whole, record), record], has_ended=bool(status))
+        call = Call(name, own.size, records_by_day(whole, record), has_ended=bool(status))
         call.own, call.whole = own, whole
         return call
+
+    def _is_over(self, changed: float, last_row: float | None) -> bool:
+        """A file that was just copied is as old as its rows."""
+        return min(changed, last_row or changed) < self._over_before
+
+    @property
+    def _main_is_over(self) -> bool:
+        changed = files.stat(self.session.files.path or "").changed
+        return self._is_over(changed, clock.seconds(self.session.conversation().latest))
 
     def _unreadable(self, name: str, agent: Agent) -> Call:
         record = record_of(self.session, Agent.at("", name, self.session.context), Origin(), "running")
@@ -133,33 +149,71 @@ class Fold:
             for item in filter(None, inline):
                 work.add_subagent(item)
         session.is_behind = True  # its last rows come late
+        self._leave_out_what_lost_its_id(known)
         conversation, earlier = session.conversation(), {(each.name, each.size): each for each in self._work.stretches}
         stretches = [] if session.files.is_pane else conversation.stretches.all  # a pane's work is a call of its lead's
         age = conversation.stretches.age
         for index, each in enumerate(stretches):
-            if each["position"] > known.get(each["id"], -1):
+            if each["position"] != known.get(each["id"]):
                 work.stretches.append(stretch := earlier.get((each["id"], each["position"])) or self._stretch(each))
                 stretch.rank = index < conversation.stretches.copied, *age
         run = run_of_stretch(session, {"prompt": conversation.prompt, "skill": None})
         work.turn = {"turn_id": conversation.prompt, "skill": run.skill, "prompt_id": run.prompt_id}
+        work.teams = conversation.teams
         if conversation.stretches.has_sure_copies:
             work.copies = {each["id"] for each in stretches[: conversation.stretches.copied]}
         if self._is_for_log and conversation.totals:
             self._add_totals(work, known, grown)
 
+    def _leave_out_what_lost_its_id(self, known: Mapping[str, float]) -> None:
+        """If the first rows of a logged stretch have vanished, the rest would be logged again under another id."""
+        while self._main_log and (stretches := self.session.conversation().stretches.all):
+            present = {*(each["id"] for each in stretches), *self.session.conversation().vanished}
+            if not (lost := [name for name in known if name.startswith("main-") and name not in present]):
+                return
+            from ..log.lookup import spans_of
+
+            self.session.leave_out(spans_of(self._main_log, self.session.files.id, lost))
+
     def _stretch(self, stretch: Json) -> Stretch:
-        session, conversation = self.session, self.session.conversation()
-        is_over = files.stat(session.files.path or "").changed < self._over_before
-        is_open = not stretch["status"] and not stretch["is_answered"] and stretch is conversation.stretches.all[-1]
-        origin, status = origin_of_stretch(session, stretch), "interrupted" if is_open and is_over else "completed"
+        session, conversation, is_over = self.session, self.session.conversation(), self._main_is_over
+        is_unended = not stretch["status"] and stretch is conversation.stretches.all[-1]
+        is_open = is_unended and not stretch["is_answered"]
+        status = stretch["status"] or ("interrupted" if is_open and is_over else "completed")
         is_late = self._is_backfill or is_over or stretch["prompt"] != conversation.prompt
-        setup = self._setup(session, origin, {}, is_late=is_late)
-        record = stretch_record(stretch, session.files.id, origin, stretch["status"] or status, setup)
-        if is_open and not is_over and self._is_for_log:  # its turn has ended, so it awaits its last rows
-            record.update(accuracy="lower_bound", transcript_bytes=0)  # zero, so that a sweep tries again
-        found = Stretch(stretch["id"], stretch["position"], [record], has_ended=is_over or not is_open)
+        records = []
+        for part in (*stretch["parts"], stretch):
+            origin = origin_of_stretch(session, part)
+            setup = self._setup(session, origin, {}, is_late=is_late)
+            records.append(stretch_record(part, session.files.id, origin, status, setup))
+        awaits_rows = is_open and not is_over and self._is_for_log  # though its turn has ended
+        if awaits_rows or (is_unended and is_over and conversation.ends_in_torn_response):
+            for record in records:  # a size of zero makes a sweep try again
+                record.update(accuracy=record["accuracy"].replace("exact", "lower_bound"), transcript_bytes=0)
+        found = Stretch(stretch["id"], stretch["position"], records, has_ended=is_over or not is_open)
         found.turn_id = stretch["prompt"]
         return found
+
+    def _add_absent_calls(
+        self, work: Work, known: Mapping[str, float], may_read: Callable[[str], bool], on_disk: dict[str, str]
+    ) -> None:
+        session, conversation, statuses = self.session, self.session.conversation(), {}
+        for name, asked in conversation.subagents().items() if self._is_for_log else ():
+            # A backfill looks again at a call that was logged with no transcript, as there may be more of it by now.
+            is_due = not known.get(name) if self._is_backfill else name not in known and may_read(name)
+            if name in on_disk or not is_due or "stretch" not in asked:
+                continue
+            if os.path.exists(session.files.transcript_of(name)) or session.files.project.transcripts_of(name):
+                continue
+            outcome = conversation.outcomes.get(name)
+            if outcome not in (None, "async_launched") or self._main_is_over:
+                statuses[name] = outcome if outcome in ("completed", "failed") else "interrupted"
+        if statuses:
+            from .absent import absent_calls
+
+            work.absent_calls += absent_calls(
+                session, statuses, lambda origin: self._setup(session, origin, {}, is_late=True)
+            )
 
     def _add_totals(self, work: Work, known: Mapping[str, float], grown: set[str]) -> None:
         from .bill import total_id, total_record
@@ -168,7 +222,7 @@ class Fold:
         done = (each for each in (*work.calls, *work.helpers) if each.has_ended)
         may_go_on = grown - {each.name for each in done if not each.records or each.record["status"] != "interrupted"}
         for total in self.session.conversation().latest_totals():
-            if total["position"] > known.get(total_id(total), -1):
+            if total["position"] != known.get(total_id(total)):
                 record = total_record(self.session, total, may_go_on)
                 work.totals.append(Item(total_id(total), total["position"], [record]))
 

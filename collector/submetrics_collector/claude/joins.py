@@ -12,7 +12,7 @@ import os
 from .. import values
 from .agent import Agent
 from .layout import agent_id_in
-from .rows import Rows, first_row
+from .rows import Rows, first_row, member_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class DistinctRows(Rows):
     def __iter__(self) -> Iterator[bytes]:
         for rows in self._files:
             for raw in rows:
-                if self._holders.setdefault(_member(raw, b"uuid") or hash(raw), rows) is rows:
+                if self._holders.setdefault(member_of(raw, b"uuid") or hash(raw), rows) is rows:
                     yield raw
         self.position, self.unfinished = self._files[0].size, b"".join(rows.unfinished for rows in self._files)
 
@@ -85,7 +85,7 @@ def _files_of(agent: Agent, session: SessionFiles, context: Context) -> list[str
 
     def order(path: str) -> tuple[object, ...]:
         row = openings[path]
-        latest = max((_member(raw, b"timestamp") for raw in Rows(path, context)), default=b"")
+        latest = max((member_of(raw, b"timestamp") for raw in Rows(path, context)), default=b"")
         return bool(row.get("parentUuid")), str(row.get("timestamp")), latest, f"/{row.get('sessionId')}/" not in path
 
     return sorted(found, key=order)
@@ -99,9 +99,3 @@ def _are_one_call(one: str, other: str, openings: dict[str, values.Json]) -> boo
         (values.text(openings[later].get("parentUuid")), earlier) for later, earlier in ((one, other), (other, one))
     )
     return any(parent and any(parent.encode() in raw for raw in Rows(earlier)) for parent, earlier in parents)
-
-
-def _member(raw: bytes, name: bytes) -> bytes:
-    """A text member of a row, without parsing it."""
-    _, found, rest = raw.rpartition(b'"%s":' % name)
-    return rest[:80].lstrip(b' "').partition(b'"')[0] if found else b""

@@ -4,25 +4,11 @@ from __future__ import annotations
 
 from .. import values
 from .agent import Agent
-from .rows import Rows
+from .rows import Rows, StoredRows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from .layout import SessionFiles
-
-
-class StoredRows(Rows):
-    def __init__(self) -> None:
-        super().__init__(None)
-        self.stored: list[bytes] = []
-
-    def __iter__(self) -> Iterator[bytes]:
-        while self.stored:
-            rows, self.stored = self.stored, []
-            self.position += sum(map(len, rows))
-            yield from rows
 
 
 def inline_agents(session: SessionFiles, parse: values.Parser) -> list[Agent]:

@@ -45,12 +45,8 @@ class Origin:
 
 def origin_of_stretch(session: Session, stretch: Json) -> Origin:
     origin = run_of_stretch(session, stretch)
-    origin.cwd, origin.branch, origin.pr = stretch["cwd"], stretch["branch"], stretch["pr"]
-    origin.project, origin.turn_id, origin.started = (
-        session.repository_of(origin.cwd),
-        stretch["prompt"],
-        stretch["started"],
-    )
+    origin.cwd, origin.project, origin.branch, origin.pr = (stretch[key] for key in ("cwd", "project", "branch", "pr"))
+    origin.turn_id, origin.started = stretch["prompt"], stretch["started"]
     return origin
 
 
@@ -62,7 +58,7 @@ def run_of_stretch(session: Session, stretch: Json) -> Origin:
     launch = conversation.launches.get(conversation.notifications.get(stretch["prompt"], ""), {})
     tag, _ = split_tag(conversation.dispatches.get(launch.get("tool_use", ""), {}).get("description"))
     origin.skill, origin.attributed_by = _attribute(
-        None, None if stretch["skill"] else tag, stretch["skill"] or run_skill
+        None, None if stretch["skill"] else tag, stretch["skill"] or run_skill, conversation
     )
     return origin
 
@@ -95,11 +91,14 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
     origin.prompt_id, run_skill = _run(session, conversation, prompt)
     candidates = (*(each.totals.skill for each in lineage), dispatch.get("skill"), launch.get("skill"), run_skill)
     inherited = (split_tag(values.text(each.meta.get("description")))[0] for each in ancestors)
-    origin.skill, origin.attributed_by = _attribute(origin.tag, _first(inherited), _first(candidates))
+    origin.skill, origin.attributed_by = _attribute(origin.tag, _first(inherited), _first(candidates), conversation)
 
-    origin.branch = values.text(root.first_row.get("gitBranch"))
-    if conversation.stretches.pr:
-        origin.pr = _first(each["pr"] for each in conversation.stretches.all if each["prompt"] == prompt)
+    origin.branch = values.text(root.first_row.get("gitBranch")) or dispatch.get("branch")
+    if conversation.stretches.pull_request.seen:
+        turn = (
+            part for each in conversation.stretches.all if each["prompt"] == prompt for part in (*each["parts"], each)
+        )
+        origin.pr = _first(part["pr"] for part in turn if origin.branch in (None, part["branch"]))
     origin.skill_texts = {folder: text for each in lineage for folder, text in each.totals.skill_texts.items()}
     origin.turn_id, origin.started = prompt, root.totals.time.started
     return origin
@@ -133,12 +132,14 @@ def _run(session: Session, conversation: Conversation, prompt: str | None) -> tu
     return prompt, skill
 
 
-def _attribute(tag: str | None, inherited_tag: str | None, active: str | None) -> tuple[str | None, str | None]:
+def _attribute(
+    tag: str | None, inherited_tag: str | None, active: str | None, conversation: Conversation
+) -> tuple[str | None, str | None]:
     if tag and not is_a_name(tag) and (inherited_tag or active):  # such as [1/3]
         tag = None
     name = tag or inherited_tag
     if name is None or (active and not is_a_name(name)):
-        return active, "claude-code" if active else None
+        return active, active and ("inferred" if active in conversation.inference.names else "claude-code")
     if active and is_called(active, name):  # one skill, one name
         name = active
     return name, "tag" if tag else "parent"

@@ -1,11 +1,16 @@
-"""The one reader of transcripts. It turns rows into steps, and everything else is a fold over those."""
+"""The one reader of transcripts. It turns rows into steps, and everything else is a fold over those.
+
+Claude Code repeats rows, and now and then rewrites a file. So a row is known by its id, and never by its place or time.
+"""
 
 from __future__ import annotations
+
+import zlib
 
 from .. import values
 from . import messages
 from .rows import Rows
-from .steps import Addition, Denial, Failure, Halt, Message, Note, Notification, Request
+from .steps import Addition, Damage, Denial, Failure, Halt, Message, Note, Notification, Progress, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
 NOTES = (b'"fork-context-ref"', b'"cost-state"', b'"pr-link"', b'"compact_boundary"', b'"hook_stopped_continuation"')
 BUDGET_OPENING = messages.BUDGET_OPENING.encode()
 HEAD_BYTES = 600  # a tool result or a note says what it is this early in its row
+TAIL_BYTES = 1000  # and a response this late
 IMAGE_BYTES = 6400  # of text that costs about as much as a large image
 
 
@@ -30,47 +36,83 @@ class Reader:
         self._forked_by = forked_by
         self._next_is_inherited = False
         self._request: Request | None = None  # the latest
-        self.tool_names: dict[object, str | None] = {}  # by tool use, until its result comes
-        self.additions: list[Addition] = []  # since the latest request
+        self._tool_names: dict[object, str | None] = {}  # by tool use, until its result comes
+        self._additions: list[Addition] = []  # since the latest request
+        self._keys: dict[str, str] = {}  # of the requests so far, by the own key of each of their rows
+        self._seen: set[str] = set()  # the other rows that gave a step, except tool results
+        self._is_repeating = False  # the latest row with an id had come before
+
+    def saved(self) -> Json:
+        """What another reader needs to go on from here."""
+        return {
+            "rows": (self.rows.position, self.rows.mark),
+            "request": self._request and self._request.saved(),
+            "additions": list(map(vars, self._additions)),
+            "plain": {name: getattr(self, name) for name in ("_tool_names", "_keys", "_seen", "_is_repeating")},
+        }
+
+    def restore(self, saved: Json) -> None:
+        self.rows.position, self.rows.mark = saved["rows"]
+        self._request = saved["request"] and Request.restored(saved["request"])
+        self._additions = [Addition(**each) for each in saved["additions"]]
+        vars(self).update(saved["plain"])
 
     def __iter__(self) -> Iterator[Step]:
         """The steps that the file has gained since the last time. A request comes once for each of its rows."""
         # Quotes inside a JSON string are escaped, so these words match only keys and whole values.
         for raw in self.rows:
-            if (at := raw.find(b'"tool_result"', 0, HEAD_BYTES)) >= 0 and b'"user"' in raw[:at]:
+            head = raw[:HEAD_BYTES]
+            if b'"progress"' in head and _is_progress(head):
+                if b'"agent_progress"' in raw:
+                    yield Progress(raw)
+            elif (at := head.find(b'"tool_result"')) >= 0 and _is_plain_result(raw, at):
                 yield from self._tool_result(raw, at)
-                continue
-            is_message = b'"assistant"' in raw or b'"user"' in raw
-            row = self.parse(raw) if is_message or _may_be_a_note(raw) else {}
-            kind = row.get("type")
-            if kind == "assistant":
-                if step := self._response(row):
-                    yield step
-                continue
-            if b"<task-notification>" in raw:  # it may be a prompt, an attachment or a queue's entry
-                yield Notification(raw)
-            if kind == "user":
-                yield self._message(Message(raw, self.parse, row))
-            elif kind == "fork-context-ref":
-                self._next_is_inherited = True
-            elif row and (note := _note_in(row)):
+            else:
+                is_message = b'"assistant"' in raw or b'"user"' in raw
+                row = self.parse(raw) if is_message or any(kind in head for kind in NOTES) else {}
+                if row.get("type") != "assistant" or row.get("isApiErrorMessage") is True:
+                    yield from self._other(raw, row)
+                elif request := self._response(row):
+                    yield request
+
+    def _other(self, raw: bytes, row: Json) -> Iterator[Step]:
+        kind = row.get("type")
+        if b"<task-notification>" in raw:  # it may be a prompt, an attachment or a queue's entry
+            yield Notification(raw)
+        if kind in ("user", "assistant"):
+            if not (uuid := values.text(row.get("uuid"))) or self._is_new(uuid):
+                yield self._message(Message(raw, self.parse, row)) if kind == "user" else Failure(row)
+        elif kind == "fork-context-ref":
+            self._next_is_inherited |= self._is_new(_name_of(raw))
+        elif row and (note := _note_in(row)):
+            if self._is_new(values.text(row.get("uuid")) or _name_of(raw)):
                 yield note
-            elif (at := raw.find(b'"rendered":')) >= 0:  # a reminder, as the model gets it
-                self.additions.append(Addition(max(1, raw.find(b'"renderedRole"', at) - at)))
-            elif not row and b'"assistant"' in raw:
+        elif not row and _may_hide_a_response(raw):
+            if self._is_new(_name_of(raw)):
                 self.unread += 1
-            elif not self._request and b'"output_tokens"' in raw:
-                self.has_foreign_usage = True
+                yield Damage(_name_of(raw))
+        elif (at := raw.find(b'"rendered":')) >= 0:  # a reminder, as the model gets it
+            if not self._is_repeating:
+                self._additions.append(Addition(max(1, raw.find(b'"renderedRole"', at) - at)))
+        elif not self._request and b'"output_tokens"' in raw:
+            self.has_foreign_usage = True
+
+    def _is_new(self, name: str) -> bool:
+        self._is_repeating = name in self._seen
+        self._seen.add(name)
+        return not self._is_repeating
 
     def _tool_result(self, raw: bytes, start: int) -> Iterator[Step]:
         """These rows are most of the bytes, so they stay unparsed until someone asks."""
         end = raw.find(b'"uuid"', start)  # the rest of the row repeats the result for Claude Code's own use
         named = raw.find(b'"tool_use_id"')
         use = raw[named + 14 : named + 200].lstrip(b' "').partition(b'"')[0].decode("utf-8", "replace")
+        if self._is_repeating and use not in self._tool_names:
+            return
         size = (end if end > 0 else len(raw)) - start
         if raw.find(b'"image"', start, start + HEAD_BYTES) >= 0:
             size = min(size, IMAGE_BYTES)
-        self.additions.append(Addition(size, use, name := self.tool_names.pop(use, None)))
+        self._additions.append(Addition(size, use, name := self._tool_names.pop(use, None)))
         if name in messages.TOOLS_THAT_START and BUDGET_OPENING in raw[start : start + 100] and b'"is_error"' in raw:
             yield Denial()
         yield Message(raw, self.parse)
@@ -78,15 +120,13 @@ class Reader:
     def _message(self, message: Message) -> Message:
         for block in message.results:
             use = str(block.get("tool_use_id"))
-            self.additions.append(Addition(len(str(block.get("content"))) + 1, use, self.tool_names.pop(use, None)))
+            self._additions.append(Addition(len(str(block.get("content"))) + 1, use, self._tool_names.pop(use, None)))
         if message.words:
-            self.additions.append(Addition(len(message.words)))
+            self._additions.append(Addition(len(message.words)))
         return message
 
-    def _response(self, row: Json) -> Request | Failure | None:
+    def _response(self, row: Json) -> Request | None:
         message = values.mapping(row.get("message"))
-        if row.get("isApiErrorMessage") is True:
-            return Failure(row)
         if message.get("model") == "<synthetic>":
             return None
         request, earlier = Request(row, message), self._request
@@ -97,12 +137,21 @@ class Reader:
             request.usage = messages.usage_of(
                 message.get("usage"), message.get("model"), row.get("requestedModel"), request.stop_reason
             )
-        if earlier and request.continues(earlier):
-            request.key, request.before, request.is_inherited = earlier.key, earlier.before, earlier.is_inherited
+        own_key = request.own_key()
+        is_known = own_key in self._keys
+        if not is_known:
+            goes_on = earlier and request.continues(earlier, is_next_row=not self._additions)
+            self._keys[own_key] = earlier.key if earlier and goes_on else own_key
+        request.key = self._keys[own_key]
+        if earlier and request.key == earlier.key:
+            request.before, request.is_inherited = earlier.before, earlier.is_inherited
+        elif is_known:
+            request.before, request.is_repeat, self._is_repeating = [], True, True
+            return request
         else:
-            request.key, request.before, self.additions = request.own_key(), self.additions, []
+            request.before, self._additions, self._is_repeating = self._additions, [], False
         for use in request.tool_uses:
-            self.tool_names[values.text(use.get("id"))] = _tool_name(use)
+            self._tool_names[values.text(use.get("id"))] = _tool_name(use)
             self._next_is_inherited |= self._forked_by is not None and use.get("id") == self._forked_by
         if self._next_is_inherited:
             request.is_inherited, self._next_is_inherited, self._forked_by, self.unread = True, False, None, 0
@@ -125,6 +174,23 @@ def _note_in(row: Json) -> Note | Halt | None:
     return Halt(row) if is_halt else None
 
 
-def _may_be_a_note(raw: bytes) -> bool:
-    head = raw[:HEAD_BYTES]
-    return any(kind in head for kind in NOTES)
+def _is_progress(head: bytes) -> bool:
+    before = head.partition(b'"progress"')[0]
+    return before.rstrip(b" :").endswith(b'"type"') and b'"message"' not in before
+
+
+def _is_plain_result(raw: bytes, at: int) -> bool:
+    """After a crash, the next row is written onto the end of a torn one."""
+    return b'"user"' in raw[:at] and b'"assistant"' not in raw[:at] and b'"assistant"' not in raw[-TAIL_BYTES:]
+
+
+def _may_hide_a_response(raw: bytes) -> bool:
+    """For a row that gave no object. It may have been torn before it said what it is."""
+    is_torn = raw[-4:].rstrip()[-1:] not in (b"}", b"")
+    return b'"assistant"' in raw or (
+        is_torn and b'"user"' not in raw and b'"type"' not in raw.partition(b'"message"')[0]
+    )
+
+
+def _name_of(raw: bytes) -> str:
+    return f"{zlib.crc32(raw.strip()):08x}{len(raw.strip()):08x}"

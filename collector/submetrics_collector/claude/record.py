@@ -8,7 +8,8 @@ from .. import clock
 from ..log.fields import COUNTED
 from ..log.lines import counted_fields, line_with
 from ..log.names import short_name
-from ..log.usage import UsageSum
+from ..log.parts import RESUMES
+from ..log.usage import UsageSum, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,42 +53,50 @@ def record_of(
     )
 
 
-def records_at_pauses(agent: Agent, record: Json) -> list[Json]:
-    """What it would have been given each time that it was left until another day, so that each day gets its own."""
-    return [
-        {
-            **record,
-            "causes": pause["causes"],
-            "ts": clock.stamp(pause["ended"]),
-            "duration_ms": pause["duration_ms"],
-            "transcript_bytes": 0,
-        }
-        | counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
-        for pause in agent.totals.pauses
-        if record["accuracy"] in COUNTED
-    ]
+def records_by_day(agent: Agent, record: Json) -> list[Json]:
+    """What it would have been given at each midnight, so that each day gets its own part, and then the record."""
+    if record["accuracy"] not in COUNTED:
+        return [record]
+    records: list[Json] = []
+    resumes: list[Json] = [] if agent.has_beginning else [{"ts": clock.stamp(agent.totals.time.started or 0)}]
+    for pause in agent.totals.pauses:
+        if pause["causes"] is not None:
+            so_far = {"causes": pause["causes"], "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
+            counts = counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
+            records.append({**record, "ts": clock.stamp(pause["ended"] or 0), **so_far, **counts, RESUMES: resumes})
+        resumed = clock.stamp(clock.seconds(pause["resumed"]) or 0)
+        resumes = [*resumes, {"ts": resumed, "usage": pause["usage"], "duration_ms": pause["duration_ms"]}]
+    return [*records, {**record, RESUMES: resumes} if resumes else record]
 
 
 def stretch_record(stretch: Json, session_id: str, origin: Origin, status: str, setup: Json) -> Json:
+    """`stretch` may also be one of its earlier parts."""
     counts, ended = stretch["sum"], clock.seconds(stretch["latest"]) or stretch["started"] or 0
     is_short = counts["placeholders"] or counts["hides_requests"] or counts["unread"]
+    figures = {"accuracy": "unknown", "model": short_name(counts["model"])}
+    if not _has_no_count(counts["usage"], is_short=is_short):
+        figures = counted_fields(counts["usage"], counts["model"], counts["context_tokens"])
+        figures.update(accuracy="lower_bound" if is_short else "exact", causes=stretch["causes"])
     return line_with(
         ts=clock.stamp(ended),
         session=stretch["session"] or session_id,
         agent_id=stretch["id"],
         status=status,
         kind="main",
-        accuracy="lower_bound" if is_short else "exact",
-        started_ms=clock.milliseconds(stretch["started"]),
+        started_ms=clock.milliseconds(stretch["skill_began"]),
         duration_ms=round(max(0, ended - (stretch["started"] or ended)) * 1000),
         transcript_bytes=stretch["position"],
-        causes=stretch["causes"],
         start_context_tokens=stretch["context"],
         **_budget_fields(counts),
-        **counted_fields(counts["usage"], counts["model"], counts["context_tokens"]),
+        **figures,
         **setup,
         **origin.fields(),
     )
+
+
+def _has_no_count(usage: list[Json], *, is_short: object) -> bool:
+    """Then a zero would pass for free."""
+    return bool(is_short) and not any(map(tokens, usage))
 
 
 def _budget_fields(counts: Json) -> Json:
@@ -106,7 +115,8 @@ def _reported_fields(response: Reported | None, model: str | None) -> Json:
 def _accuracy(agent: Agent, status: str, response: Reported | None, compactions: list[Json] | None) -> str:
     # No request is believable only of a call that visibly began and never got an answer.
     spent_nothing = agent.totals.time.started is not None and status != "completed" and not agent.is_short
-    if not agent.totals.requests and not spent_nothing:
+    is_blank = _has_no_count(agent.totals.usage.entries(), is_short=agent.totals.placeholders)
+    if is_blank or not (agent.totals.requests or spent_nothing):
         return "reported" if response and response.total_tokens is not None else "unknown"
     lacks_last_rows = status in ("completed", "failed") and not agent.ending
     return "lower_bound" if agent.is_short or lacks_last_rows or compactions is None else "exact"

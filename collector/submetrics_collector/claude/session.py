@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from .. import values
-from ..repository import project_of
 from .agent import Agent
 from .conversation import Conversation
 from .layout import SessionFiles
+from .projects import project_of_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,16 +31,25 @@ class Session:
         self._others: dict[tuple[str, str | None], Session] = {}
 
     def conversation(self) -> Conversation:
-        self._conversation = self._conversation or Conversation.load(self.files.path, self._cache)
+        if not self._conversation:
+            self._conversation = Conversation(self.files.path, self.context, self.repository_of)
+            if self._cache:
+                self._conversation.load(self._cache)
         try:
             if self.is_behind:
-                self._conversation.read(self.context, self._cache)
+                self._conversation.read(self._cache)
         except TimeoutError:
             raise
         except OSError as error:  # the tokens are in the subagent's own transcript, and must still be logged
             self.files.note_fault(self.files.path, error)
         self.is_behind = False
         return self._conversation
+
+    def leave_out(self, spans: dict[str, tuple[float, float]]) -> None:
+        """Read the main transcript afresh, without the requests of these stretches."""
+        spans = {**self.conversation().vanished, **spans}
+        self._conversation, self.is_behind = Conversation(self.files.path, self.context, self.repository_of), True
+        self._conversation.vanished = spans
 
     def agent(self, agent_id: str, hint: str | None = None) -> Agent:
         """With its meta file read, and its transcript as far as anyone has."""
@@ -77,7 +86,7 @@ class Session:
     def repository_of(self, cwd: str | None) -> str | None:
         """A line's `project`."""
         if cwd and cwd not in self._repositories:
-            self._repositories[cwd] = values.text(project_of(cwd, self.context.home))
+            self._repositories[cwd] = values.text(project_of_work(cwd, self.files, self.context.home))
         return self._repositories[cwd] if cwd else None
 
     def other(self, path: str | None, session_id: str | None = None) -> Session:

@@ -33,6 +33,7 @@ class Request:
     usage: list[Json]  # entries as in a line, the main model's first. Empty if we recognise none
     before: list[Addition]  # since the request before
     is_inherited = False  # a fork's copy of the response that started it
+    is_repeat = False  # other requests have come since its first row
 
     def __init__(self, row: Json, message: Json) -> None:
         self.row = row
@@ -56,6 +57,12 @@ class Request:
         return tokens(self.usage[0]) - self.usage[0]["output_tokens"] if self.usage else 0
 
     @property
+    def is_blank(self) -> bool:
+        """Some gateways report zeros, though no prompt is empty. A refusal may really be free."""
+        has_prompt = any(tokens(entry) > entry["output_tokens"] for entry in self.usage)
+        return not has_prompt and self.stop_reason != "refusal"
+
+    @property
     def hides_requests(self) -> bool:
         return any(use.get("name") in messages.TOOLS_THAT_BILL for use in self.tool_uses)
 
@@ -66,9 +73,31 @@ class Request:
             is_same_response and ours.get("usage") == theirs.get("usage") and ours.get("model") == theirs.get("model")
         )
 
-    def continues(self, other: Request) -> bool:
-        """A server tool or a gateway can raise the input counts between two blocks of one response."""
-        return self.id == other.id and bool(self.row.get("apiBlockIndex") or self.own_key() == other.key)
+    def continues(self, other: Request, *, is_next_row: bool) -> bool:
+        """With other input counts: a server tool can raise them, and a gateway may open with an estimate."""
+        if self.id != other.id:
+            return False
+        if self.row.get("apiBlockIndex"):
+            return True
+        is_open = other.is_placeholder and self.row.get("requestId") == other.row.get("requestId")
+        was_estimate = not self.is_placeholder and not any(entry["output_tokens"] for entry in other.usage)
+        return is_open and (is_next_row or was_estimate)
+
+    def saved(self) -> Json:
+        """All that a further row of its response is compared with."""
+        message = {name: self.message.get(name) for name in ("id", "model", "stop_reason", "usage")}
+        return {
+            "row": {"requestId": self.row.get("requestId")},
+            "message": message,
+            "key": self.key,
+            "usage": self.usage,
+        }
+
+    @classmethod
+    def restored(cls, saved: Json) -> Request:
+        request = cls(saved["row"], saved["message"])
+        request.key, request.usage, request.before = saved["key"], saved["usage"], []
+        return request
 
     def own_key(self) -> str:
         """Some gateways give every response the same id, but the input counts still differ."""
@@ -101,6 +130,16 @@ class Message:
         return messages.blocks(values.mapping(self.row.get("message")), "tool_result")
 
     @property
+    def is_prompt(self) -> bool:
+        """Whether the person typed it, or it is a notification."""
+        return not (self.results or self.row.get("isMeta") or self.row.get("isCompactSummary") or self.ending)
+
+    @property
+    def is_notification(self) -> bool:
+        kind = values.mapping(self.row.get("origin")).get("kind")  # old releases do not say
+        return kind == "task-notification" if kind else self.words.startswith("<task-notification>")
+
+    @property
     def ending(self) -> str | None:
         if self.words.startswith("[Request interrupted"):
             return "interrupted"
@@ -114,6 +153,20 @@ class Failure:
 
     def __init__(self, row: Json) -> None:
         self.row = row
+
+
+class Damage:
+    """A row that cannot be read, and may have been a response."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+class Progress:
+    """Old releases repeat each message of a subagent in its parent's transcript."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
 
 
 class Denial:
@@ -145,4 +198,4 @@ class Notification:
 
 
 if TYPE_CHECKING:
-    Step = Request | Message | Failure | Denial | Halt | Note | Notification
+    Step = Request | Message | Failure | Damage | Progress | Denial | Halt | Note | Notification

@@ -2,6 +2,9 @@
 
 A fork rewrites the prompt ids of the rows that it copies. So where a stretch begins depends on the kinds of message
 alone, and its id on its first response. A copy of a stretch then has the id of the original.
+
+Logs hold those ids, so where a stretch begins must never change. When its day, place or inferred skill changes, a
+stretch gets a further part.
 """
 
 from __future__ import annotations
@@ -11,15 +14,16 @@ import zlib
 from .. import clock, values
 from . import messages
 from .prompt_shares import Causes
+from .pull_requests import PullRequest
 from .totals import RequestSum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json
-    from .steps import Denial, Halt, Message, Request
+    from .steps import Damage, Denial, Halt, Message, Request
 
 CHARACTERS_A_TOKEN = 4
-TRUNKS = ("main", "master", "trunk", "develop")
+PLACE = ("project", "branch", "pr", "skill")  # all requests of one part agree on these
 
 
 class Stretches:
@@ -33,13 +37,11 @@ class Stretches:
         self.marks_turns = False  # its prompts have `turnPromptId`, which a fork does not rewrite
         self.next_began: float | None = None  # a message has ended the latest stretch
         self.skill_tokens = 0  # of the skills that were loaded since the latest request
-        self.compacted = ""  # the time of the latest compaction
-        self.pr: Json = {}
+        self.preserved: list[object] | str = []  # the rows from before a compaction: their ids, or else its time
+        self.pull_request = PullRequest()
         self.has_new_prompt = False  # of the person's, since the latest request
-        self.causes: Json = vars(Causes())
-        self._causes: Causes | None = None
+        self.causes = Causes()
         self._sum: RequestSum | None = None  # of the latest
-        self._earlier: set[str] = set()
 
     @property
     def age(self) -> tuple[float, str]:
@@ -47,12 +49,17 @@ class Stretches:
         own = self.all[self.copied :]
         return (own[0]["started"] or 0) if own else float("inf"), (self.all and self.all[-1]["latest"]) or ""
 
-    def pause(self) -> Json:
+    def saved(self) -> Json:
+        """It also brings the latest stretch up to date."""
         if self._sum:
-            self.all[-1]["sum"] = self._sum.saved()
-        if self._causes and self.all:
-            self.causes, self.all[-1]["causes"] = vars(self._causes), self._causes.so_far()
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+            self.all[-1].update(sum=self._sum.saved(), causes=self.causes.so_far())
+        plain = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {**plain, "causes": vars(self.causes), "pull_request": vars(self.pull_request)}
+
+    def restore(self, saved: Json) -> None:
+        vars(self.causes).update(saved.pop("causes"))
+        vars(self.pull_request).update(saved.pop("pull_request"))
+        vars(self).update(saved)
 
     def take_message(self, message: Message) -> None:
         row, latest = message.row, self.all[-1] if self.all else {}
@@ -66,11 +73,11 @@ class Stretches:
         if row.get("isMeta") and not latest.get("status"):
             return
         prompt = values.text(row.get("promptId"))
-        if latest and prompt != latest["prompt"] and not latest["is_answered"] and not row.get("isCompactSummary"):
+        is_unanswered = latest and not latest["is_answered"] and not row.get("isCompactSummary")
+        if is_unanswered and prompt not in (None, latest["prompt"]):
             self.end_latest("interrupted")  # Claude Code was killed in mid-turn
         self.next_began = clock.seconds(row.get("timestamp")) or 0.0
-        is_notification = values.mapping(row.get("origin")).get("kind") == "task-notification"
-        is_within_run = is_notification or row.get("isMeta") or row.get("isCompactSummary")
+        is_within_run = message.is_notification or row.get("isMeta") or row.get("isCompactSummary")
         self.has_new_prompt |= not is_within_run and bool(latest.get("status") or latest.get("is_answered"))
         if not self.all:
             self.first_prompt = prompt
@@ -85,36 +92,41 @@ class Stretches:
             self.all[-1]["status"] = status
 
     def take_note(self, row: Json) -> None:
-        if row.get("subtype") == "compact_boundary":
-            self.compacted = str(row.get("timestamp") or "")
-        elif row.get("type") == "pr-link" and row.get("prNumber"):
-            name = values.text(f"{row.get('prRepository') or ''}#{row['prNumber']}")
-            if name not in self.pr.get("seen", ()):  # the row is repeated
-                self.pr = {"name": name, "seen": [*self.pr.get("seen", ()), name]}
-                if self.all and self.next_began is None:
-                    self.all[-1]["pr"] = name
+        if row.get("subtype") == "compact_boundary" and not self.all:
+            # A fork that opens with a compaction repeats some rows from before it, out of the middle of their stretch.
+            ids = values.mapping(values.mapping(row.get("compactMetadata")).get("preservedMessages")).get("uuids")
+            self.preserved = ids if isinstance(ids, list) else str(row.get("timestamp") or "")
+        elif row.get("type") == "pr-link" and row.get("prNumber") and self.pull_request.take_link(row):
+            latest = self.all[-1] if self.all and self.next_began is None else {}
+            if latest and not latest.get("opens_pr"):  # a second one gets a part of its own
+                latest.update(pr=self.pull_request.name, opens_pr=True)
 
-    def take_request(self, request: Request, prompt: str | None, is_copy: bool, position: int) -> None:
-        timestamp = request.row.get("timestamp")
-        # After a compaction a fork repeats the last rows from before it, out of the middle of their stretch.
-        if request.key in self._earlier or (isinstance(timestamp, str) and timestamp < self.compacted):
+    def take_request(self, request: Request, place: Json, is_copy: bool, position: int) -> None:
+        """`place` has its `prompt`, `skill`, `cwd`, `project` and `branch`."""
+        if self._is_preserved(request.row) or (request.is_repeat and not self.all):
             return
-        if not self._causes:
-            self._causes = Causes()
-            vars(self._causes).update(self.causes)
-        is_revision = self.all and self._latest_sum().adopt(request)
-        if not is_revision and (not self.all or self.next_began is not None or request.skill != self.all[-1]["skill"]):
-            if self.all:
-                self.all[-1]["causes"] = self._causes.cut()
-            self._begin(request, prompt)
-        counts = self._latest_sum()
-        counts.charge(request, self._causes, is_new_prompt=self.has_new_prompt)
-        self.has_new_prompt &= bool(is_revision)
+        if request.is_repeat:
+            self._latest_sum().count_repeat(request)
+            return
+        timestamp = values.text(request.row.get("timestamp"))
+        is_revision = bool(self.all) and request.key in self._latest_sum().requests
+        if not is_revision:
+            self._make_room_for(request, place)
+        counts, latest = self._latest_sum(), self.all[-1]
+        counts.charge(request, self.causes, is_new_prompt=self.has_new_prompt)
+        self.has_new_prompt &= is_revision
+        if timestamp and not (is_revision and clock.are_on_other_days(latest["latest"], timestamp)):
+            latest["latest"] = timestamp  # a request counts on the day of its first row
         status = "interrupted" if counts.is_halted else request.ending
-        self.all[-1].update(latest=values.text(timestamp) or self.all[-1]["latest"], position=position, status=status)
-        self.all[-1]["is_answered"] = not request.tool_uses
+        latest.update(position=position, status=status, is_answered=not request.tool_uses)
         if is_copy:
             self.copied, self.has_sure_copies = len(self.all), True
+
+    def take_damage(self, damage: Damage, place: Json, position: int) -> None:
+        if not self.all or self.next_began is not None:  # it has this id only until a response can be read
+            self._begin({**place, "id": f"main-{damage.name}", "pr": self.pull_request.name})
+        self._latest_sum().unread = True
+        self.all[-1]["position"] = position
 
     def take_refusal(self, step: Denial | Halt, position: int) -> None:
         if self.all and self.next_began is None:
@@ -127,31 +139,44 @@ class Stretches:
         self._sum = self._sum or RequestSum.restored(self.all[-1]["sum"])
         return self._sum
 
-    def _begin(self, request: Request, prompt: str | None) -> None:
-        row, before = request.row, self.all[-1] if self.all else {}
-        if self._sum:
-            before["sum"] = {**self._sum.saved(), "requests": {}}  # none of them can be revised any more
-            self._earlier.update(self._sum.requests)
-        branch = values.text(row.get("gitBranch"))
-        if self.pr.get("name") and prompt != before.get("prompt"):
-            # A row's branch is stale until the next prompt, whose branch is the pull request's unless it is a trunk.
-            own_branch = self.pr.setdefault("branch", before.get("branch") if branch in TRUNKS else branch)
-            self.pr["name"] = self.pr["name"] if own_branch == branch else None
-        marks = (f"{row.get('uuid')}", f"{request.key} {row.get('timestamp')}")
-        started = self.next_began or clock.seconds(before.get("latest") or row.get("timestamp"))
-        self.all.append(
-            {
-                "id": "main-" + "".join(f"{zlib.crc32(mark.encode('utf-8', 'replace')):08x}" for mark in marks),
-                "row": values.text(row.get("uuid") or request.id),
-                "session": values.text(row.get("sessionId")),
-                "cwd": values.text(row.get("cwd")),
-                "branch": branch,
-                "pr": self.pr.get("name"),
-                "prompt": prompt,
-                "skill": request.skill,
-                "started": started,
-                "latest": None,
-                "context": max(0, request.prompt_tokens - self.skill_tokens),
-            }
-        )
-        self._sum, self.next_began, self.skill_tokens = RequestSum(), None, 0
+    def _is_preserved(self, row: Json) -> bool:
+        if isinstance(self.preserved, list):
+            return row.get("uuid") in self.preserved
+        return not self.all and isinstance(row.get("timestamp"), str) and row["timestamp"] < self.preserved
+
+    def _make_room_for(self, request: Request, place: Json) -> None:
+        """Begin a stretch or a part for a new request, if it needs one."""
+        row, latest = request.row, self.all[-1] if self.all else {}
+        is_new_turn = place["prompt"] != latest.get("prompt")
+        place["pr"] = self.pull_request.name_on(place["branch"], latest.get("branch"), is_new_turn=is_new_turn)
+        context = max(0, request.prompt_tokens - self.skill_tokens)
+        is_going_on = latest and self.next_began is None
+        if not is_going_on or (latest["row"] and request.skill != latest["named_skill"]):
+            self._begin(place, clock.seconds(row.get("timestamp")))
+        if not self.all[-1]["row"]:
+            marks = (f"{row.get('uuid')}", f"{request.key} {row.get('timestamp')}")
+            name = "main-" + "".join(f"{zlib.crc32(mark.encode('utf-8', 'replace')):08x}" for mark in marks)
+            first_row, session = values.text(row.get("uuid") or request.id) or name, values.text(row.get("sessionId"))
+            self.all[-1].update(
+                place, id=name, row=first_row, session=session, named_skill=request.skill, context=context
+            )
+            self.skill_tokens = 0
+        elif any(place[name] != latest[name] for name in PLACE) or clock.are_on_other_days(
+            latest["latest"], row.get("timestamp")
+        ):
+            so_far = {"sum": self._latest_sum().saved(), "causes": self.causes.so_far(), "position": 0, "parts": []}
+            latest["parts"].append({**latest, **so_far})
+            if place["skill"] != latest["skill"]:
+                latest.update(skill_began=clock.seconds(latest["latest"]), context=context)
+            latest.update(place, prompt=latest["prompt"], opens_pr=False)
+
+    def _begin(self, place: Json, first_row_at: float | None = None) -> None:
+        before = self.all[-1] if self.all else {}
+        if before:
+            before["sum"] = {**self._latest_sum().saved(), "requests": {}}  # none of them can be revised any more
+            before["causes"] = self.causes.cut()
+        started = self.next_began or clock.seconds(before.get("latest")) or first_row_at
+        unknown = dict.fromkeys(("row", "session", "latest", "status", "context"))
+        times = {"started": started, "skill_began": started}
+        self.all.append({**unknown, **place, **times, "is_answered": False, "parts": []})
+        self._sum, self.next_began = RequestSum(), None

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from .. import files
+from .layout import SessionFiles
 from .rows import Rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json
-    from .layout import SessionFiles
 
 
 def lead_of(pane: SessionFiles, opening: Json) -> str | None:
@@ -25,6 +25,13 @@ def lead_of(pane: SessionFiles, opening: Json) -> str | None:
         others = (path for path in _transcripts(own_folder, "") if os.path.isfile(path))
         leads = (path for path in others if any(spawn in raw and b"teammate_spawned" in raw for raw in Rows(path)))
     return next((path for path in leads if path != pane.path), None)
+
+
+def panes_of(lead: SessionFiles, teams: dict[str, float]) -> list[SessionFiles]:
+    """The sessions of its teammates. `teams` says of each when its first teammate was started."""
+    paths = lead.project.main_transcripts(min(teams.values()))
+    own = (path for path in paths if path != lead.path and str(lead.opening_row(path).get("teamName")) in teams)
+    return [SessionFiles(os.path.basename(path).removesuffix(".jsonl"), path) for path in own]
 
 
 def _transcripts(folder: str, start: str) -> list[str]:

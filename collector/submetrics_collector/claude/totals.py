@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from .. import clock, values
 from ..log.usage import UsageSum, tokens
 from . import messages
@@ -23,7 +21,7 @@ class RequestSum:
     def __init__(self) -> None:
         self.usage = UsageSum()
         self.requests: dict[str, list[Json]] = {}  # the usage of each, by its key
-        self.placeholders: set[str] = set()
+        self.placeholders: set[str] = set()  # the requests whose counts are too low
         self.hides_requests = False
         self.unread = False  # a response holds no usage that we recognise
         self.model: str | None = None
@@ -50,22 +48,26 @@ class RequestSum:
         self.hides_requests = self.hides_requests or (bool(request.tool_uses) and request.hides_requests)
         self.unread = self.unread or not request.usage
         earlier = self.requests.get(request.key)
-        if not request.usage or (request.is_placeholder and earlier and request.key not in self.placeholders):
+        if not request.usage or (request.usage is earlier and request.key not in self.placeholders):
             return
-        (self.placeholders.add if request.is_placeholder else self.placeholders.discard)(request.key)
-        if request.usage is not earlier:
-            if earlier:
-                self.usage.add(earlier, -1)
-            self.usage.add(request.usage)
-            self.requests[request.key] = request.usage
+        is_blank = request.is_blank
+        is_low = request.is_placeholder or is_blank
+        if is_low and earlier and request.key not in self.placeholders:
+            return
+        (self.placeholders.add if is_low else self.placeholders.discard)(request.key)
+        if request.usage is earlier or (is_blank and earlier and tokens(earlier[0]) > tokens(request.usage[0])):
+            return
+        if earlier:
+            self.usage.add(earlier, -1)
+        self.usage.add(request.usage)
+        self.requests[request.key] = request.usage
+        if not request.is_repeat:
             self.model, self.context_tokens = request.usage[0]["model"], tokens(request.usage[0])
 
-    def adopt(self, request: Request) -> bool:
-        """Return whether it revises one of these. A reader that resumed between its rows could not know."""
-        if request.key not in self.requests and request.row.get("apiBlockIndex"):
-            latest = next(reversed(self.requests), "")
-            request.key = latest if latest.startswith(f"{request.id} ") else request.key
-        return request.key in self.requests
+    def count_repeat(self, request: Request) -> None:
+        """It can only revise a request that we have."""
+        if request.key in self.requests:
+            self.count(request)
 
     def saved(self) -> Json:
         """As JSON. Of the requests, only the latest can still be revised."""
@@ -90,7 +92,7 @@ class Totals(RequestSum):
         self.prompt_id: str | None = None
         self.skill: str | None = None
         self.skill_texts: dict[str, str] = {}  # by the skill's folder
-        self.pauses: list[Json] = []  # the totals before each resume on a later day
+        self.pauses: list[Json] = []  # the totals at each resume, and at each midnight with the causes too
         self.causes = Causes()
         self.time = WorkingTime()
         self.last: Request | Message | Failure | None = None
@@ -103,11 +105,13 @@ class Totals(RequestSum):
             self._result = step
             if not step.is_unparsed_result or not self.last:
                 self.settle()
+        elif isinstance(step, Request) and step.is_repeat:
+            self.count_repeat(step)
         elif isinstance(step, (Request, Failure)):
+            self._result = None
+            self._note(step, is_revision=isinstance(step, Request) and step.key in self.requests)
             if isinstance(step, Request):
                 self.charge(step, self.causes)
-            self._result = None
-            self._note(step)
         elif isinstance(step, (Denial, Halt)):
             self.note_refusal(step)
 
@@ -123,15 +127,7 @@ class Totals(RequestSum):
             if folder := messages.loaded_skill(message.words):
                 self.skill_texts[folder] = message.words
             self.prompt_id = self.prompt_id or values.text(message.row.get("promptId"))
-            is_resume, ended = self._is_resumed_by(message), self.time.last_active
-            if (
-                is_resume
-                and ended
-                and self.requests
-                and _day(ended) != _day(clock.seconds(message.row.get("timestamp")) or ended)
-            ):
-                so_far = {"ended": ended, "duration_ms": self.time.duration_ms, "causes": self.causes.so_far()}
-                self.pauses.append(self.saved() | so_far)
+            is_resume = self._is_resumed_by(message)
             self.is_halted &= not is_resume
             self._note(message, after_idling=is_resume)
 
@@ -141,17 +137,22 @@ class Totals(RequestSum):
         awaits_tool = isinstance(self.last, Request) and self.last.tool_uses
         return bool(self.ending or message.row.get("origin") or not (message.row.get("isMeta") or awaits_tool))
 
-    def _note(self, step: Request | Message | Failure, *, after_idling: bool = False) -> None:
+    def _note(
+        self, step: Request | Message | Failure, *, after_idling: bool = False, is_revision: bool = False
+    ) -> None:
+        timestamp = step.row.get("timestamp")
+        is_new_day = clock.are_on_other_days(self.time.latest, timestamp)
+        if is_new_day and is_revision:  # a request counts on the day of its first row
+            timestamp = None
+        elif (is_new_day or after_idling) and self.requests:
+            times = {"ended": self.time.last_active, "duration_ms": self.time.duration_ms, "resumed": timestamp}
+            self.pauses.append({**self.saved(), **times, "causes": self.causes.so_far() if is_new_day else None})
         self.first = self.first or step
         self.cwd = self.cwd or values.text(step.row.get("cwd"))
         if not self.skill and "attributionSkill" in step.row:
             self.skill = values.text(step.row["attributionSkill"])
-        self.time.note(step.row.get("timestamp"), after_idling=after_idling)
+        self.time.note(timestamp, after_idling=after_idling)
         self.last = step
-
-
-def _day(when: float) -> object:
-    return time.localtime(when)[:3], time.gmtime(when)[:3]
 
 
 class WorkingTime:
@@ -162,7 +163,7 @@ class WorkingTime:
         self._stretch_started = 0.0
         self._earlier_s = 0.0
         self.was_resumed = False
-        self._latest: object = None
+        self.latest: object = None
 
     def note(self, timestamp: object, *, after_idling: bool) -> None:
         if (after_idling or self.started is None) and (when := clock.seconds(timestamp)) is not None:
@@ -171,11 +172,11 @@ class WorkingTime:
             self._stretch_started = max(when, last_active)
             self.was_resumed = self.started is not None
             self.started = self.started or when
-        self._latest = timestamp or self._latest
+        self.latest = timestamp or self.latest
 
     @property
     def last_active(self) -> float | None:
-        return None if self.started is None else max(clock.seconds(self._latest) or 0, self._stretch_started)
+        return None if self.started is None else max(clock.seconds(self.latest) or 0, self._stretch_started)
 
     @property
     def duration_ms(self) -> int | None:

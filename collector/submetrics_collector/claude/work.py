@@ -19,6 +19,11 @@ class Item:
     def record(self) -> Json:
         return self.records[-1]
 
+    @property
+    def may_be_logged_elsewhere(self) -> bool:
+        """Whether its files do not tell which session started it."""
+        return False
+
 
 class Call(Item):
     """Its record names the session that started it, which may be another."""
@@ -32,6 +37,17 @@ class Call(Item):
         last = self.own.totals.last
         return last is None or last.row.get("sessionId") in (None, session_id)
 
+    @property
+    def may_be_logged_elsewhere(self) -> bool:
+        return bool(self.whole.size and not self.whole.has_beginning) or self.record["session"] == self.name
+
+
+class AbsentCall(Item):
+    """It has no transcript. It counts for the session that the stretch which started it counts for."""
+
+    stretch: str
+    may_be_logged_elsewhere = True
+
 
 class Stretch(Item):
     turn_id: str | None  # the prompt or notification that it answers
@@ -41,10 +57,12 @@ class Stretch(Item):
 class Work:
     def __init__(self) -> None:
         self.calls: list[Call] = []
+        self.absent_calls: list[AbsentCall] = []
         self.helpers: list[Item] = []  # what Claude Code spent for itself, in releases that gave it a transcript
         self.stretches: list[Stretch] = []
         self.totals: list[Item] = []  # Claude Code's own
         self.turn: Json = {}  # the `turn_id`, `skill` and `prompt_id` of the turn under way
+        self.teams: dict[str, float] = {}  # those that it has teammates in panes for, and since when
         self.copies: set[str] = set()  # the stretches that are for sure another session's
 
     def add_subagent(self, item: Item) -> None:

@@ -93,8 +93,10 @@ class Checkpoint:
             record["agent_id"],
             record.get("transcript_bytes") or 0,
         )
-        if agent in sizes and (self.has_gap.get(record["session"], {}).pop(agent, False) or size > sizes[agent]):
-            sizes[agent] = max(size, sizes[agent])
+        if agent in sizes and (
+            self.has_gap.get(record["session"], {}).pop(agent, False) or size not in (0, sizes[agent])
+        ):
+            sizes[agent] = size or sizes[agent]
             self._unsaved_bytes += WORTH_SAVING_BYTES
 
     def catch_up_with(self, path: str, *, skip: bool = False) -> None:
@@ -102,14 +104,17 @@ class Checkpoint:
         try:
             with files.open_regular(path) as log:
                 if skip and not self.position:
-                    self._advance(log, log.seek(0, os.SEEK_END))
+                    end = log.seek(0, os.SEEK_END)
+                    self._advance(log, end, _bytes_before(log, end))
                 self.catch_up(log)
         except FileNotFoundError:
             self._forget()
 
     def catch_up(self, log: BinaryIO) -> None:
-        if self.position and self.fingerprint != _fingerprint(log, self.position):
+        tail = _bytes_before(log, self.position)
+        if self.position and self.fingerprint != _fingerprint(log, tail):
             self._forget()
+            tail = b""
         position = log.seek(self.position)
         size = os.fstat(log.fileno()).st_size
         while position < size and (chunk := log.read(CHUNK) + log.readline()):
@@ -117,14 +122,16 @@ class Checkpoint:
             if self._key in chunk:
                 self._absorb(chunk[:whole], position)
             position += whole
+            tail = (tail + chunk[max(0, whole - FINGERPRINT_BYTES) : whole])[-FINGERPRINT_BYTES:]
             if whole < len(chunk):
                 break  # a line that is torn, or still being written
         if position != self.position:
-            self._advance(log, position)
+            self._advance(log, position, tail)
 
-    def _advance(self, log: BinaryIO, position: int) -> None:
+    def _advance(self, log: BinaryIO, position: int, tail: bytes) -> None:
+        """`tail` is what was read last. The file may no longer hold it, as reading takes no lock."""
         self._unsaved_bytes += position - self.position
-        self.position, self.fingerprint = position, _fingerprint(log, position)
+        self.position, self.fingerprint = position, _fingerprint(log, tail)
 
     def _absorb(self, chunk: bytes, offset: int) -> None:
         for raw in chunk.split(b"\n"):
@@ -153,6 +160,10 @@ def _read_line(raw: bytes) -> Json:
     return read_line(raw)
 
 
-def _fingerprint(log: BinaryIO, position: int) -> list[int]:
+def _bytes_before(log: BinaryIO, position: int) -> bytes:
     start = max(0, position - FINGERPRINT_BYTES)
-    return [os.fstat(log.fileno()).st_ino, zlib.crc32(os.pread(log.fileno(), position - start, start))]
+    return os.pread(log.fileno(), position - start, start)
+
+
+def _fingerprint(log: BinaryIO, tail: bytes) -> list[int]:
+    return [os.fstat(log.fileno()).st_ino, zlib.crc32(tail)]

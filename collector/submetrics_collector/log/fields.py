@@ -7,6 +7,7 @@ from __future__ import annotations
 
 FORMAT_VERSION = 1
 KINDS = ("subagent", "main", "side")  # the first is in the log, and the others in the main log beside it
+BY_ACTIVE_SKILL = ("claude-code", "inferred")  # the values of `attributed_by` for a skill that no tag named
 ABSENT = object()  # the default of a field that most lines do without
 
 # The type. A tuple lists the allowed values.
@@ -48,7 +49,7 @@ FIELDS = (
     Field("part", COUNT, LAST, KEEP, 1),
     Field("status", ("completed", "failed", "interrupted"), LAST, KEEP, "completed"),
     Field("attributed_skill", TEXT, LAST, IF_A_NAME),
-    Field("attributed_by", ("tag", "parent", "claude-code"), LAST, KEEP),
+    Field("attributed_by", ("tag", "parent", *BY_ACTIVE_SKILL), LAST, KEEP),
     Field("project", TEXT, LAST, LAST_NAME),
     Field("prompt_id", TEXT, LAST, KEEP),
     Field("input_tokens", COUNT, SUM, KEEP),

@@ -1,8 +1,19 @@
-"""The names in a line: of its skill, and of its model."""
+"""The names in a line: of its skill, its branch and its model."""
 
 from __future__ import annotations
 
 from functools import cache
+
+TRUNKS = ("main", "master", "trunk", "develop", "HEAD")  # no pull request is theirs
+
+
+def composed(name: str) -> str:
+    """One spelling for names that look the same. macOS writes an accent as a character of its own."""
+    if name.isascii():
+        return name
+    from unicodedata import normalize
+
+    return normalize("NFC", name)
 
 
 def split_tag(description: str | None) -> tuple[str | None, str | None]:
@@ -16,12 +27,16 @@ def split_tag(description: str | None) -> tuple[str | None, str | None]:
 
 
 def is_a_name(tag: str) -> bool:
+    tag = composed(tag)
     return tag[0].isalnum() and any(map(str.isalpha, tag)) and all(each.isalnum() or each in "-_.:" for each in tag)
 
 
 def is_called(skill: str | None, name: str) -> bool:
     """`review` also names `Review` and a plugin's `acme:review`."""
-    return skill is not None and name.lower().lstrip("/") in (skill.lower(), skill.lower().rpartition(":")[2])
+    if skill is None:
+        return False
+    skill = composed(skill).lower()
+    return composed(name).lower().lstrip("/") in (skill, skill.rpartition(":")[2])
 
 
 @cache

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from .. import values
 from .fields import FIELDS, FIRST, SUM, SUM_BY_KEY, names
+from .lines import counted_fields
 from .usage import UsageSum, entries_in, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json
+
+# Only in a record: each time that its work went on after a pause, with the `usage` and `duration_ms` until then.
+RESUMES = "resumes"
 
 
 def merge(parts: list[Json]) -> Json:
@@ -53,10 +57,14 @@ def counted_parts(lines: list[Json]) -> list[Json]:
 
 def next_part(record: Json, held: list[Json]) -> Json | None:
     """The line to write for a record of totals so far, or None when it adds nothing to the lines held."""
+    record = dict(record)
+    resumes = values.mappings(record.pop(RESUMES, None))
     if not held:
         return {**record, "part": 1}
     held = counted_parts(held)
     logged = merge(held)
+    if record["ts"] > logged["ts"]:
+        logged |= _still_shown(logged, resumes)
     gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
     if gain == 0 and not _is_better_informed(record, held):
         if "causes" in logged or "causes" not in record:
@@ -79,6 +87,19 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
         usage.settle()
         part[name] = usage.entries()
     return part
+
+
+def _still_shown(logged: Json, resumes: list[Json]) -> Json:
+    """If a transcript has lost rows since it was logged, the sums that it still has for that time. All else is new."""
+    since = None
+    for resume in reversed(resumes):
+        if str(resume.get("ts")) <= logged["ts"]:
+            break
+        since = resume
+    if since is None:
+        return {}
+    shown = {**counted_fields(entries_in(since.get("usage")), None, None), "duration_ms": since.get("duration_ms")}
+    return shown if shown["total_tokens"] < (logged.get("total_tokens") or 0) else {}
 
 
 def _is_better_informed(record: Json, held: list[Json]) -> bool:

@@ -6,6 +6,7 @@ import time
 
 from .. import files
 from ..log.checkpoint import Checkpoint
+from .homes import records_of
 from .memory import Memory
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from ..claude.layout import SessionFiles
     from ..claude.session import Session
-    from ..claude.work import Call, Work
+    from ..claude.work import Item, Work
     from ..context import Context
     from ..log.places import Places
     from ..values import Json
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     Send = Callable[[list[Json]], object]
 
 BATCH = 50
-OLD_S = 24 * 3600
 
 
 def sweep(
@@ -47,23 +47,20 @@ def sweep(
 
     memory, put_off = Memory.load(f"{places.session(found.id)}/swept"), set()
     of_main = {**memory.elsewhere, **_checkpoint(places.main, found.id).logged_sizes(found.id)}
-    known: dict[str, float] = dict(of_main)
-    if transcripts:
-        logged = _checkpoint(places, found.id)
-        # The shell plugin's lines name no agent, so we would count their calls twice.
-        known |= dict.fromkeys(transcripts, float("inf")) if logged.shell_sessions else logged.logged_sizes(found.id)
+    logged = _checkpoint(places, found.id)
 
     def may_read(agent_id: str) -> bool:
+        if logged.shell_sessions:  # the shell plugin's lines name no agent, so we would count their calls twice
+            return False
         if not memory.has_time_for(agent_id, context.deadline):
             put_off.add(agent_id)
         return agent_id not in put_off and agent_id not in running
 
-    fold = Fold(Session(found, context, places.session(found.id)), over_before)
-    fold.advance(known, may_read)
+    fold = Fold(Session(found, context, places.session(found.id)), over_before, places.main.log)
+    fold.advance({**of_main, **logged.logged_sizes(found.id)}, may_read)
     memory.too_slow |= {name: {"when": time.time(), "seconds": spent} for name, spent in fold.too_slow.items()}
-    records = _of_subagents(fold.work(), found.id, memory) + _of_main(
-        fold.work(), places, fold.session, of_main, memory
-    )
+    records = _of_subagents(fold.work(), places, found.id, memory)
+    records += _of_main(fold.work(), places, fold.session, of_main, memory)
     for start in range(0, len(records), BATCH):
         send(records[start : start + BATCH])
     memory.save()
@@ -71,21 +68,15 @@ def sweep(
     return not put_off and not found.faults and all(each["session"] != found.id for each in records)
 
 
-def _of_subagents(work: Work, session_id: str, memory: Memory) -> list[Json]:
-    records = []
-    left_out = {call.name for call in work.calls if _is_old_piece(call, session_id)}
-    for item in (each for each in (*work.calls, *work.helpers) if each.has_ended):
-        own = [] if item.name in left_out else item.records
-        records += own
-        if not any((each["session"], each["agent_id"]) == (session_id, item.name) for each in own):
-            memory.elsewhere[item.name] = item.size
+def _of_subagents(work: Work, places: Places, session_id: str, memory: Memory) -> list[Json]:
+    ended = (each for each in (*work.calls, *work.helpers) if each.has_ended)
+    return [record for item in ended for record in _noting_home(item, records_of(item, places), session_id, memory)]
+
+
+def _noting_home(item: Item, records: list[Json], session_id: str, memory: Memory) -> list[Json]:
+    if not any((each["session"], each["agent_id"]) == (session_id, item.name) for each in records):
+        memory.elsewhere[item.name] = item.size
     return records
-
-
-def _is_old_piece(call: Call, session_id: str) -> bool:
-    """The session that started it may have expired since it was logged there. Only a backfill can tell."""
-    lacks_start = call.size and not call.own.has_beginning and call.record["session"] == session_id
-    return bool(lacks_start) and time.time() - files.stat(call.own.path).changed > OLD_S
 
 
 def _of_main(work: Work, places: Places, session: Session, known: dict[str, int], memory: Memory) -> list[Json]:
@@ -97,7 +88,12 @@ def _of_main(work: Work, places: Places, session: Session, known: dict[str, int]
         session.files.note_fault(session.files.path, error)
         return []
     memory.elsewhere |= {each.name: each.size for each in work.stretches if each.name in copied}
-    return [each.record for each in (*work.stretches, *work.totals) if each.name not in memory.elsewhere]
+    own = (each for each in (*work.stretches, *work.totals) if each.name not in memory.elsewhere)
+    records = [record for each in own for record in each.records]
+    for call in work.absent_calls:
+        found = [] if call.stretch in memory.elsewhere else records_of(call, places)
+        records += _noting_home(call, found, session.files.id, memory)
+    return records
 
 
 def _checkpoint(places: Places, session_id: str) -> Checkpoint:

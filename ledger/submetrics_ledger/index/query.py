@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from submetrics_collector.log.names import composed
+
 from ..call import Call
 from ..copies import named
 from ..filters import BY_NAME, NONE, Filters, meant_by
@@ -39,6 +41,7 @@ OF_CALL = {
     "ended": ("ended", "CASE count(*) WHEN pieces THEN call_ended ELSE max(ended) END"),
     "picked": ("NULL", "group_concat(piece)"),
 }
+SUMMED = ("dollars", *COUNTS)
 _costs = msgspec.json.Decoder(list[float]).decode
 
 
@@ -91,8 +94,10 @@ class Query:
         return replace(chosen, filters=self.filters)
 
     def of_calls(self, calls: Iterable[Call]) -> "Query":
-        places = msgspec.json.encode([call.place for call in calls]).decode()
-        return self.where("json_array(log, offset) IN (SELECT value FROM json_each(?))", places)
+        parts = msgspec.json.encode(
+            [(*(call.place or ()), part.part) for call in calls for part in call.parts]
+        ).decode()
+        return self.where("json_array(log, offset, part) IN (SELECT value FROM json_each(?))", parts)
 
     def of_agent(self, start: str) -> "Query":
         """By the start of its id, or of what follows a hyphen in it, as tables show that."""
@@ -151,13 +156,13 @@ class Query:
 
     def summary(self, by: Sequence[str]) -> tuple[list[Sums], Sums]:
         """A call is in each row that it touches, and in the total once."""
-        alone, joined = (self._tallies(calls, by) for calls in self._calls(by))
-        whole = self._tallies(self._calls()[1], ()) if joined else []
+        alone, joined = (self._tallies(calls, by) for calls in self._calls(by, SUMMED))
+        whole = self._tallies(self._calls((), SUMMED)[1], ()) if joined else []
         return summary_of([*alone, *joined], [tally for _, tally in (*alone, *whole)], by)
 
     def total(self) -> Sums:
         by = ["skill"]  # which an index has in order
-        return sums_over([tally for calls in self._calls(by) for _, tally in self._tallies(calls, by)])
+        return sums_over([tally for calls in self._calls(by, SUMMED) for _, tally in self._tallies(calls, by)])
 
     def main_logged_from(self, session: str | None) -> float:
         """When the first of its main lines began. A total vouches for its whole session."""
@@ -192,7 +197,8 @@ class Query:
             "SELECT 1 FROM pieces AS own INDEXED BY by_session "
             f"WHERE own.is_copy = 0 AND own.session IS chosen.session AND ({condition})"
         )
-        query = f"SELECT count(*) FROM ({self._rows('DISTINCT session')}) AS chosen WHERE NOT EXISTS ({own})"
+        chosen = self._rows(f"DISTINCT {self._plus}session AS session")
+        query = f"SELECT count(*) FROM ({chosen}) AS chosen WHERE NOT EXISTS ({own})"
         [(count,)] = self.table.select(query, self.arguments)
         return int(count)
 
@@ -212,14 +218,15 @@ class Query:
 
     def _call_at(self, held: Held, side_line: str) -> Call:
         lines = [decode(side_line.encode())] if side_line else self.table.logs.lines_at(held.places)
+        for line in (each for each in lines if each.branch):
+            line.pr = self.table.pull_requests.of(line.project, line.branch, line.pr, line.ts.timestamp())
         call = Call(named(lines, held.person), self.table.prices, self._name_of(held.log), (held.log, held.offset))
         return call.shown_with(skill=None) if self.filters.tags_only and not call.is_tagged else call
 
     def _tallies(self, calls: str, by: Sequence[str]) -> list[tuple[Key, Tally]]:
         is_whole = "unpriced_tokens <= 0 AND NOT uncounted_calls"
         costs = ", ".join(f"group_concat(dollars) FILTER (WHERE {each}({is_whole}))" for each in ("", "NOT "))
-        # Only by_skill holds all that is summed. With a plus, SQLite does not walk an index just for its order.
-        plus = "+" * (list(by) != ["skill"] or bool(self.conditions))
+        plus = self._plus if list(by) == ["skill"] else "+"  # only by_skill holds all that is summed
         keys = ", ".join(f"{plus}key_{number}" for number in range(1 + len(by)))
         sums, tallies = ", ".join(f"total({name})" for name in COUNTS), []
         for whole, partial, *row in self._select(f"{costs}, {sums}, {keys}", calls, rest=f"GROUP BY {keys}"):
@@ -232,7 +239,7 @@ class Query:
         return self.table.logs.names[self.table.logs.places[log]]
 
     def _condition(self, key: str, wanted: str) -> tuple[str, *tuple[object, ...]]:
-        known = self.names(key)
+        known, wanted = self.names(key), composed(wanted)
         if wanted not in known and wanted == NONE:
             return (f"{self._column(key)} IS NULL",)
         names = meant_by(key, wanted, known)
@@ -241,12 +248,19 @@ class Query:
     def _column(self, by: str) -> str:
         if by == "skill" and self.filters.tags_only:
             return "CASE WHEN is_tagged THEN skill END"
+        if by == "pr":
+            return "pull_request(project, branch, pr, CASE kind WHEN 'main' THEN ended ELSE call_ended END)"
         return "log" if by == "source" else f"period('{by}', ended)" if by in PERIODS else FIELD_OF_KEY[by]
 
-    def _calls(self, by: Sequence[str] = ()) -> tuple[str, str]:
+    @property
+    def _plus(self) -> str:
+        """Before a column, it keeps SQLite from preferring that column's index to one that the conditions can use."""
+        return "+" * bool(self.conditions)
+
+    def _calls(self, by: Sequence[str] = (), wanted: Iterable[str] = OF_CALL) -> tuple[str, str]:
         """SQL with a row for each call and key: for the calls of one piece, and then for the rest."""
         keys = {f"key_{number}": self._column(name) for number, name in enumerate(("kind", *by))}
-        columns = {name: (column, column) for name, column in keys.items()} | OF_CALL
+        columns = {name: (column, column) for name, column in keys.items()} | {name: OF_CALL[name] for name in wanted}
         alone, joined = (", ".join(f"{ways[way]} AS {name}" for name, ways in columns.items()) for way in (0, 1))
         return self._rows(alone, "= 1"), f"{self._rows(joined, '= 0')} GROUP BY log, offset, {', '.join(keys)}"
 
@@ -257,8 +271,7 @@ class Query:
 
     def _rows(self, columns: str, is_alone: str = "IN (0, 1)") -> str:
         kinds = ", ".join(map(repr, (*self.scope.kinds, *[NO_SIDE] * self.has_empty_sides)))
-        # With a plus, SQLite does not prefer the index by kind and skill to one that the other conditions can use.
-        own = f"is_copy = 0 AND is_alone {is_alone} AND {'+' * bool(self.conditions)}kind IN ({kinds})"
+        own = f"is_copy = 0 AND is_alone {is_alone} AND {self._plus}kind IN ({kinds})"
         return f"SELECT {columns} FROM pieces {self.index} WHERE {' AND '.join((own, *self.conditions))}"
 
 

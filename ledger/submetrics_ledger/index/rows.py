@@ -40,12 +40,8 @@ class Row(Held, kw_only=True, gc=False):
     call_ended: float
     session: str | None
     prompt_id: str | None
-    project: str | None
-    skill: str | None
     is_tagged: bool
     subagent_type: str | None
-    branch: str | None
-    pr: str | None
     status: str
     over_budget: bool | None
     lacks_lines: bool | None
@@ -57,6 +53,11 @@ class Row(Held, kw_only=True, gc=False):
     unknown_status: bool
     # Of this piece.
     piece: int
+    part: int
+    project: str | None
+    skill: str | None
+    branch: str | None
+    pr: str | None  # as it was logged
     ended: float
     model: str | None
     model_id: str | None
@@ -85,12 +86,8 @@ def rows_of(call: Call, held: Held, kind: str, side_line: str = "") -> Iterator[
             call_ended=call.ended,
             session=line.session,
             prompt_id=line.prompt_id,
-            project=line.project,
-            skill=line.skill,
             is_tagged=call.is_tagged,
             subagent_type=line.subagent_type,
-            branch=line.branch,
-            pr=line.pr,
             status=line.status,
             over_budget=line.over_budget,
             lacks_lines=line.lacks_lines or kind == LACKS_LINES,
@@ -101,6 +98,11 @@ def rows_of(call: Call, held: Held, kind: str, side_line: str = "") -> Iterator[
             interrupted=line.status == "interrupted",
             unknown_status=line.status == "unknown",
             piece=number,
+            part=piece.part,
+            project=piece.field("project", line),
+            skill=piece.field("skill", line),
+            branch=piece.field("branch", line),
+            pr=piece.field("pr", line),
             ended=piece.ended,
             model=piece.model,
             model_id=piece.model_id,

@@ -5,6 +5,7 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from ..call import Call
 from ..copies import Found, calls_and_copies, key_of
 from ..lines import encode
 from ..prices import Prices
+from ..pull_requests import Mention, PullRequests
 from ..side import Remainder, is_total, remainder_of
 from ..summary import COUNTS, local_period
 from ..twins import twins_among
@@ -30,12 +32,14 @@ PRAGMAS = (
 )
 # These are quicker to build at once than row by row.
 LATE_INDEXES = (
-    f"by_skill ON pieces (is_copy, is_alone, kind, skill, dollars, {', '.join(COUNTS)})",  # covers the usual summary
+    # It covers the usual summary.
+    f"by_skill ON pieces (is_copy, is_alone, kind, skill, log, offset, dollars, {', '.join(COUNTS)})",
     "by_time ON pieces (is_copy, is_alone, ended)",
-    "by_session ON pieces (is_copy, session, kind, is_total)",
+    "by_session ON pieces (is_copy, session, kind, is_total, is_alone)",
     "of_totals ON pieces (session) WHERE is_total",
     "of_budget ON pieces (session) WHERE over_budget",
     "of_gaps ON pieces (session) WHERE lacks_lines",
+    "of_pull_requests ON pieces (project, pr, session, branch, ended) WHERE pr IS NOT NULL AND kind = 'main'",
     "of_shell_plugin ON pieces (session) WHERE is_shell",
     "of_split_calls ON pieces (log) WHERE is_split",
 )
@@ -59,6 +63,16 @@ class Table:
         self.database.create_function("place", 1, lambda number: self.logs.places[number], deterministic=True)
         self.database.create_function("exact_sum", 1, lambda texts: repr(math.fsum(map(float, texts.split(",")))))
         self.database.create_function("period", 2, local_period)  # not stored, so the time zone may change
+        self.database.create_function("pull_request", 4, lambda *work: self.pull_requests.of(*work))  # noqa: PLW0108
+
+    @cached_property
+    def pull_requests(self) -> PullRequests:
+        """They are not stored, as a later line changes what the earlier ones were for."""
+        rows = self.database.execute(
+            "SELECT project, pr, session, branch, min(ended), max(ended) FROM pieces INDEXED BY of_pull_requests "
+            "WHERE pr IS NOT NULL AND kind = 'main' AND is_copy = 0 GROUP BY 1, 2, 3, 4"
+        )
+        return PullRequests(itertools.starmap(Mention, rows))
 
     def build_in_memory(self, progress: Progress = no_progress) -> None:
         self.connect(":memory:")
