@@ -17,7 +17,7 @@ from click.testing import CliRunner
 from submetrics_cli.main import main
 from submetrics_collector.log.fields import TOKEN_KINDS
 from submetrics_ledger import config
-from submetrics_made_up.session import MadeUpSession, usage
+from submetrics_made_up.session import MadeUpSession, append_rows, usage
 from submetrics_made_up.stage import Stage
 
 ROOT = Path(__file__).parent.parent
@@ -36,6 +36,7 @@ ORIGINAL_FIELDS = [
 ]
 OWN_PROCESS = {"daemon", "demo", "service", "setup", "--otlp"}
 REQUEST = 11_210  # the tokens in `usage()`
+NOON = time.time() // 86_400 * 86_400 - 43_200  # yesterday's, as work that crosses midnight gets further parts
 
 
 def need(*programs):
@@ -58,6 +59,15 @@ def summed(lines, field="total_tokens"):
 
 def picked(line, *fields):
     return tuple(line[field] for field in fields)
+
+
+def rows_in(path):
+    return [json.loads(raw) for raw in path.read_bytes().splitlines()]
+
+
+def rewrite(path, rows):
+    path.unlink()
+    append_rows(path, *rows)
 
 
 def costing(dollars):
@@ -146,6 +156,9 @@ class Rig(Stage):
         assert "Traceback" not in run.stderr, run.stderr
         assert run.returncode == code, run.stdout + run.stderr
         return run
+
+    def tokens_by(self, key, *arguments, **options):
+        return {row["key"]: row["total_tokens"] for row in self.json("--by", key, *arguments, **options)["rows"]}
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--format", "json", **options).stdout)

@@ -34,6 +34,7 @@ def returned(response=f"Done.\n{TRAILER}", description="[commit] execute git add
         f"Done.\n{TRAILER}",
         QUOTED + TRAILER,
         "total_tokens: 1523, duration_ms: 3200",
+        "Done.\n(total_tokens: 1523, tool_uses: 1, duration_ms: 3200)",
         "It read total_tokens: 9 somewhere.\ntotal_tokens: 1523 duration_ms: 3200\n",
         [{"type": "text", "text": QUOTED}, {"type": "text", "text": TRAILER}],
         {"content": [{"type": "text", "text": QUOTED + TRAILER}]},

@@ -3,18 +3,17 @@
 import csv
 import json
 import shutil
-import time
 from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
-from rig import REQUEST, SHELL_LOG, line, picked, summed
+from rig import NOON, REQUEST, SHELL_LOG, line, picked, summed
 from submetrics_collector.log import logfile
 from submetrics_made_up.session import append_rows, usage
 
 OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
-START = time.time() - 7200
+START = NOON
 TITLE = usage(100, 10, 0, 0)
 
 

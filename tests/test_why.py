@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rig import SHELL_LOG, Rig, line, picked
+from rig import NOON, SHELL_LOG, Rig, line, picked
 from submetrics_made_up.session import append_rows, usage
 
 SONNET_4 = "claude-sonnet-4-6"  # $3 input, $15 output, $0.30 read and $3.75 write
-START = time.time() - 5 * 86_400
+START = NOON - 4 * 86_400
 READ = {"name": "Read", "input": {"file_path": "/secret/plan.txt"}}
 
 

@@ -18,6 +18,7 @@ from typing import Any
 
 Json = dict[str, Any]
 ToolCall = tuple[str, Json]
+SERIALS = itertools.count(1)  # a session can go on against another API, and no id repeats
 MARKER = re.compile(r"<<([\w-]+)>>")
 
 
@@ -54,7 +55,6 @@ class FakeApi(ThreadingHTTPServer):
         self.script = script
         self.bills: list[Bill] = []
         self.requests: list[Json] = []
-        self.serial = itertools.count(1)
         self.random = random.Random(1)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -133,7 +133,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_json(step.error, {"type": "error", "error": error})
             return
 
-        serial = next(self.server.serial)
+        serial = next(SERIALS)
         usage = self.server.draw_usage(replies) | step.usage
         agent_id = self.headers.get("x-claude-code-agent-id")
         self.server.bills.append(Bill(actor, agent_id, request["model"], usage))

@@ -21,7 +21,7 @@ from rig import PROGRAM
 from .claude import TOOLS
 
 ROWS, COLUMNS = 50, 120
-ESC, ENTER, DOWN = "\x1b", "\r", "\x1b[B"
+ESC, ENTER, UP, DOWN, CLEAR_LINE = "\x1b", "\r", "\x1b[A", "\x1b[B", "\x15"
 KEYBOARD_MODES = re.compile(rb"\x1b\[[<>=?][\d;]*[umq]")  # pyte would print them
 # With processes of its own, a session that was sent to the background ends with the test.
 NAMESPACES = "-rnpf --mount-proc --kill-child"

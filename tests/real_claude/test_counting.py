@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from rig import ORIGINAL_FIELDS, ROOT, summed, wait_until
+from rig import ORIGINAL_FIELDS, ROOT, rows_in, summed, wait_until
 
 from .claude import billed
 from .fake_api import Step
@@ -86,6 +86,24 @@ def test_a_subagent_that_runs_through_clear_is_one_call(claude, rig, has_daemon)
     assert [(each["session"], each["running"]) for each in shown] == [(line["session"], 1)] * has_daemon
     assert (line["status"], line["accuracy"]) == ("completed", "exact")
     assert line["total_tokens"] == billed([bill for bill in claude.bills if bill.agent_id])["total_tokens"]
+
+
+def test_a_fork_from_an_earlier_message_does_not_count_its_parents_later_work(claude, rig):
+    def turn(*flags):
+        session = json.loads(claude.command("-p", "go", "--output-format", "json", *claude.plugin, *flags))[
+            "session_id"
+        ]
+        bills.extend(claude.bills)
+        return session
+
+    bills = []
+    session = turn()
+    [transcript] = rig.claude_folder.rglob(f"{session}.jsonl")
+    first_reply = [row["uuid"] for row in rows_in(transcript) if row["type"] == "assistant"][-1]
+    for _ in range(2):
+        turn("--resume", session)
+    turn("--resume", session, "--resume-session-at", first_reply, "--fork-session")
+    assert rig.tokens_by("kind") == {"main": billed(bills)["total_tokens"]}
 
 
 def test_the_plugin_installs_from_its_marketplace_under_a_path_with_spaces(claude, rig):

@@ -7,7 +7,7 @@ from rig import need, picked, summed
 from .claude import billed
 from .fake_api import Step
 from .scenarios import Scenario, agent, skill, waited, work
-from .terminal import DOWN, ENTER, ESC, terminal
+from .terminal import CLEAR_LINE, DOWN, ENTER, ESC, UP, terminal
 
 TEAMS = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}
 SUBAGENTS = ("a", "b", "slow", "stuck", "mate", "again")
@@ -83,6 +83,20 @@ def fork_just_after_compacting(it):
     it.exit()
 
 
+def rewind_and_branch(it):
+    it.start()
+    it.ask("<<first>> go", a=3)
+    it.ask("<<chat>> go", chat=2)
+    it.type("/rewind")
+    it.until("Rewind")
+    it.press(UP, ENTER)
+    it.until("Restore conversation")
+    it.press(ENTER, CLEAR_LINE)
+    it.ask("/branch")
+    it.ask("<<second>> go", b=2)
+    it.exit()
+
+
 def resume(it):
     it.start()
     it.ask("<<first>> go", a=3)
@@ -121,6 +135,7 @@ PLAYS = {
     "to background": (to_background, {}),
     "compact and fork": (compact_and_fork, {}),
     "fork just after compacting": (fork_just_after_compacting, {}),
+    "rewind and branch": (rewind_and_branch, {}),
     "resume": (resume, {}),
     "escape": (escape, {"CLAUDE_CODE_FORK_SUBAGENT": "0"}),
     "teammate": (teammate("in-process"), TEAMS),

@@ -1,0 +1,101 @@
+"""A request counts once, whatever happens to its rows."""
+
+import pytest
+
+from rig import NOON, REQUEST, picked, rewrite, rows_in, summed
+from submetrics_made_up.session import append_rows, usage
+
+
+@pytest.fixture
+def session(rig):
+    return rig.session(now=NOON)
+
+
+def turn(main, prompt, requests=1, result="done"):
+    main.ask(prompt)
+    main.work([usage()] * (requests - 1), result=result)
+    main.finish(usage())
+
+
+def compact(main):
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": f"after-{main.last_row}", "parentUuid": None}
+    append_rows(main.path, boundary)
+    main.hear("A summary.", isCompactSummary=True)
+
+
+@pytest.mark.parametrize("vanishing", [slice(4, 16), slice(0, 16), slice(0, 33)], ids=["middle", "start", "turn"])
+@pytest.mark.parametrize("later", [2, 20], ids=["shorter", "longer"])
+def test_rows_vanish_from_an_open_conversation(rig, session, vanishing, later):
+    turn(main := session.main(), "p1", 11, "x" * 20_000)
+    rig.fire(session.event("Stop"))
+    rows = rows_in(main.path)
+    del rows[vanishing]
+    rewrite(main.path, rows)
+    turn(main, "p2", later, "y" * 20_000)
+    rig.fire(session.event("Stop"))
+    assert summed(rig.main_lines()) == (11 + later) * REQUEST
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == (11 + later) * REQUEST
+
+
+def test_rows_vanish_from_a_subagent_that_is_then_resumed(rig, session):
+    agent = session.start("a", "x")
+    agent.work([usage()] * 5)
+    rig.fire(agent.finish(usage()))
+    rows = rows_in(agent.path)
+    rewrite(agent.path, rows[:4] + rows[13:])
+    agent.now += 60
+    agent.hear("More.")
+    rig.fire(agent.finish(usage()))
+    rig.run("backfill")
+    assert [each["requests"] for each in rig.lines()] == [6, 1]
+
+
+def test_early_rows_that_are_appended_again_count_once(rig, session):
+    turn(main := session.main(), "p1", 2)
+    turn(main, "p2")
+    early = rows_in(main.path)
+    compact(main)
+    turn(main, "p3")
+    append_rows(main.path, *early)
+    compact(main)
+    turn(main, "p4")
+    session.write_total(NOON, {main.model: [usage()] * 5 + [usage(600, 0, 0, 0)]})
+    rig.run("backfill")
+    assert rig.tokens_by("kind") == {"main": 5 * REQUEST, "side": 600}
+
+
+def test_the_clock_goes_back_after_a_compaction(rig, session):
+    turn(main := session.main(), "p1")
+    compact(main)
+    main.now = session.now = NOON - 300
+    turn(main, "p2", 2)
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == 3 * REQUEST
+
+
+@pytest.mark.parametrize("is_main", [False, True])
+def test_a_gateways_estimate_gives_way_to_the_real_counts(rig, session, is_main):
+    agent = session.main() if is_main else session.start("a", "x", task=None)
+    agent.hear("Go.")
+    message = {"id": "msg_1", "model": agent.model, "content": [{"type": "text", "text": "ok"}]}
+    for used, stop_reason in ((usage(155_000, 0, 0, 0), None), (usage(800, 300, 160_000, 0), "end_turn")):
+        append_rows(agent.path, agent.row("assistant", {**message, "usage": used, "stop_reason": stop_reason}))
+    rig.run("backfill")
+    [line] = rig.lines() + rig.main_lines()
+    assert picked(line, "total_tokens", "requests", "accuracy") == (161_100, 1, "exact")
+
+
+def test_a_subagent_that_ran_through_clear_is_resumed_after_its_first_file_is_gone(rig, session):
+    agent = session.start("a1b2c3d4e5f607182", "x")
+    agent.work([usage()] * 2)
+    first_file, agent.session = agent.path, rig.session("cleared", now=NOON)
+    agent.note()
+    agent.work([usage()])
+    rig.fire(agent.finish(usage()))
+    first_file.unlink()
+    agent.now += 60
+    agent.hear("More.")
+    rig.fire(agent.finish(usage()))
+    rig.run("backfill")
+    assert [picked(each, "session", "requests") for each in rig.lines()] == [("s", 4), ("s", 1)]
