@@ -3,6 +3,10 @@
 import pytest
 
 from rig import NOON, REQUEST, picked, rewrite, rows_in, summed
+from submetrics_cli.installation import own_context
+from submetrics_collector.claude.layout import SessionFiles
+from submetrics_collector.claude.session import Session
+from submetrics_collector.sessions.forks import copied_stretches
 from submetrics_made_up.session import append_rows, usage
 
 
@@ -99,3 +103,12 @@ def test_a_subagent_that_ran_through_clear_is_resumed_after_its_first_file_is_go
     rig.fire(agent.finish(usage()))
     rig.run("backfill")
     assert [picked(each, "session", "requests") for each in rig.lines()] == [("s", 4), ("s", 1)]
+
+
+def test_what_another_hook_has_just_logged_for_the_session_is_no_copy(rig, session):
+    turn(main := session.main(), "p1")
+    turn(main, "p2")
+    rig.fire(session.event("Stop"))
+    read = Session(SessionFiles(session.id, str(session.path)), own_context())
+    assert rig.main_lines()
+    assert copied_stretches(rig.places.main.log, read, known=()) == set()

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     from ..claude.session import Session
+    from ..values import Json
 
 
 def copied_stretches(main_log: str, session: Session, known: Collection[str]) -> set[str]:
@@ -20,9 +21,15 @@ def copied_stretches(main_log: str, session: Session, known: Collection[str]) ->
     doubtful = copied or [each for each in stretches if not known and each["prompt"] != conversation.prompt]
     if not doubtful:
         return set()
+    from ..log.lookup import session_of
+
+    def is_anothers(stretch: Json) -> bool:
+        """Another hook may just have logged it for this session."""
+        return session_of(main_log, stretch["id"]) not in (None, session.files.id)
+
     count = 0  # copies come first, so the last one that is found settles it
-    if files.holds(main_log, doubtful[0]["id"].encode()):
-        count = next(n for n in range(len(doubtful), 0, -1) if files.holds(main_log, doubtful[n - 1]["id"].encode()))
+    if is_anothers(doubtful[0]):
+        count = next(n for n in range(len(doubtful), 0, -1) if is_anothers(doubtful[n - 1]))
     ids = {each["id"] for each in doubtful[:count]}
     for path in session.files.project.main_transcripts(doubtful[0]["started"] or 0) if copied[count:] else ():
         if path != own_path and files.holds(path, (copied[count]["row"] or "").encode()):
