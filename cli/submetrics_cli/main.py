@@ -15,6 +15,7 @@ from .commands.compare import compare
 from .commands.daemon import daemon
 from .commands.demo import demo
 from .commands.doctor import doctor
+from .commands.experiment import try_
 from .commands.export import export
 from .commands.html import html
 from .commands.reports import call, log, session, sessions, skill, summary, why
@@ -66,6 +67,7 @@ class Commands(click.Group):
         statusline,
         summary,
         top,
+        try_,
         why,
     ],
     invoke_without_command=True,

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import math
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -63,6 +64,22 @@ def format_option(*forms: str) -> Callable[[Command], Command]:
         show_default=True,
         help="The form of the output.",
     )
+
+
+def fail_over_option(command: Command) -> Command:
+    def fraction(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
+        if text is None:
+            return None
+        try:
+            percent = float(text.removesuffix("%"))
+        except ValueError:
+            percent = math.nan
+        if not 0 <= percent < math.inf or (0 < percent < 1 and not text.endswith("%")):  # 0.2 may mean 20%
+            raise click.BadParameter("give a percentage, such as 20%")
+        return percent / 100
+
+    text = "Fail if a skill costs over this much more."
+    return click.option("--fail-over", "limit", metavar="PERCENT", callback=fraction, help=text)(command)
 
 
 def scope_option(command: Command) -> Command:

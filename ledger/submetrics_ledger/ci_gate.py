@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from .comparison import BY_DIRECTION, MIN_RUNS, Comparison, compare
 from .prices import Prices
-from .runs import Run, cost_per_run, finished
+from .runs import Run, cost_per_run, everyday, finished
 from .scopes import Scope
 
 RunsBySkill = Mapping[str | None, list[Run]]
@@ -22,7 +22,8 @@ class Outcome(IntEnum):
 def comparisons_of(before: RunsBySkill, after: RunsBySkill, scope: Scope, prices: Prices) -> dict[str, Comparison]:
     """All of a skill's runs on one side are taken as one version."""
     skills = sorted(filter(None, {*before, *after}))
-    return {name: compare(before.get(name, []), after.get(name, []), scope, prices) for name in skills}
+    sides = {name: (everyday(before.get(name, [])), everyday(after.get(name, []))) for name in skills}
+    return {name: compare(old, new, scope, prices) for name, (old, new) in sides.items() if old or new}
 
 
 def is_over(compared: Comparison, limit: float) -> bool:
@@ -35,7 +36,7 @@ def is_over(compared: Comparison, limit: float) -> bool:
 
 def outcome_of(compared: Comparison, limit: float) -> Outcome | None:
     """None for a skill that has no baseline to be held to, and shows no rise and no fault."""
-    if compared.after and not finished(compared.after):
+    if compared.verdict == "worse" or (compared.after and not finished(compared.after)):
         return Outcome.FAILED
     if is_over(compared, limit):
         return Outcome.FAILED if compared.verdict == "dearer" else Outcome.NOT_JUDGED

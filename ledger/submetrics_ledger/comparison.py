@@ -24,6 +24,8 @@ Verdict = Literal[
     "incomplete",
     "other projects",
     "other context",
+    "worse",
+    "maybe worse",
 ]
 BY_DIRECTION: dict[int, Verdict] = {-1: "cheaper", 0: "no clear change", 1: "dearer"}
 ONE_SIDED_MAIN = "only one side has its main conversation logged"
@@ -83,7 +85,8 @@ def compare(before: Sequence[Run], after: Sequence[Run], scope: Scope, prices: P
     verdict = BY_DIRECTION[direction(old, new)]
     if doubt and verdict != "dearer":  # what is missing can only add to the later cost
         return found
-    if verdict != "no clear change" and scope is not Scope.SUBAGENTS:
+    is_controlled = before[0].task is not None  # then every run began a conversation
+    if verdict != "no clear change" and scope is not Scope.SUBAGENTS and not is_controlled:
         high, low = (after, before) if verdict == "dearer" else (before, after)
         verdict = "other context" if _context_explains(high, low, scope, prices) else verdict
     return found._replace(verdict=verdict, interval=interval(old, new))
@@ -98,7 +101,8 @@ def _doubt(before: Sequence[Run], after: Sequence[Run], scope: Scope) -> str | N
 
 
 def _sample(runs: Sequence[Run], scope: Scope) -> Sample:
-    return Sample.of([run.spent(scope).dollars for run in runs], [run.is_finished for run in runs])
+    costs = [run.spent(scope).dollars for run in runs]
+    return Sample.of(costs, [run.is_finished for run in runs], [run.task for run in runs])
 
 
 def _projects(runs: Sequence[Run]) -> set[str]:

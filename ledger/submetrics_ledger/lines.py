@@ -76,6 +76,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     person: str | None = None
     started_ms: Count | None = None
     lacks_lines: bool | None = None
+    experiment: str | None = None
     causes: msgspec.Raw = NO_CAUSES  # most reports do without them, and decoded they would double a line's size
     session_total: dict[str, Any] | None = None
 

@@ -17,6 +17,7 @@ from .membership import run_among
 from .scopes import Scope
 from .summary import grouped
 
+RUNS_BEHIND_USUAL = 20  # the latest, for what a skill usually costs
 BROKEN_OFF = ("failed", "interrupted")
 HIDDEN_TAGS = "(redacted tags)"  # such skills count as one, so that a gate still sees them grow
 
@@ -29,6 +30,11 @@ class Run(NamedTuple):
     has_main: bool  # its main conversation was logged, if only to show that it did nothing for this run
     over_budget: Sequence[Call]  # the work in which a budget denied or stopped something of this run
     lacks_lines: bool  # its session had work that the logs lack
+    task: int | None = None  # in an experiment, which of its prompts it was given
+
+    @property
+    def is_experiment(self) -> bool:
+        return any(member.line.experiment for member in self.members)
 
     @property
     def denied_calls(self) -> int:
@@ -78,6 +84,11 @@ def cost_per_run(runs: Sequence[Run], scope: Scope = Scope.ALL) -> Cost | None:
     gaps = lacking_main(runs, scope) + sum(run.lacks_lines for run in runs)
     spent = Cost.sum([*(run.spent(scope) for run in runs), Cost(inexact_calls=gaps)])
     return spent.divided_by(finished(runs))
+
+
+def everyday(runs: Iterable[Run]) -> list[Run]:
+    """Without those of `try`, which had other tasks and maybe other models."""
+    return [run for run in runs if not run.is_experiment]
 
 
 def lacking_main(runs: Sequence[Run], scope: Scope) -> int:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from .comparison import Comparison, compare
 from .medians import median
 from .prices import Prices
-from .runs import Run, members_of
+from .runs import Run, everyday, members_of
 from .scopes import Scope
 
 
@@ -40,7 +40,7 @@ def versions_of(runs: Sequence[Run], scope: Scope, prices: Prices) -> list[Versi
     """In order of first use. Runs of no known version are listed, but compared with nothing."""
     versions: list[Version] = []
     latest_first: list[Version] = []
-    for run in runs:
+    for run in everyday(runs):
         version = next((each for each in latest_first if each.fits(run)), None)
         if version is None:
             # Those that differ only in a script or an agent's file are numbered.

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from rig import PROGRAM as SUBMETRICS
 from rig import ROOT
 
 from .fake_api import FakeApi
@@ -35,6 +36,7 @@ class Claude:
         self.project = rig.home / "my project"
         self.program = PROGRAM
         self.plugin = ["--plugin-dir", str(ROOT)]
+        self.api = FakeApi
         self.bills = []
         self.requests = []
 
@@ -61,7 +63,7 @@ class Claude:
         command = [*launcher, str(theirs.fileno()), *command]
         with ours, start(command, env=environment, cwd=self.project, pass_fds=[theirs.fileno()]) as process:
             theirs.close()
-            with FakeApi(script, socket.socket(fileno=socket.recv_fds(ours, 64, 1)[1][0])) as api:
+            with self.api(script, socket.socket(fileno=socket.recv_fds(ours, 64, 1)[1][0])) as api:
                 self.bills, self.requests = api.bills, api.requests
                 threading.Thread(target=api.serve_forever, args=(0.05,), daemon=True).start()
                 try:
@@ -73,6 +75,13 @@ class Claude:
     def running(self, arguments, script, env=None):
         start = partial(subprocess.Popen, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         return self.isolated(start, [self.program, *arguments], script, env)
+
+    def submetrics(self, arguments, script):
+        """Our own command, with Claude Code on its PATH."""
+        (temporary := self.rig.home / "tmp").mkdir(exist_ok=True)
+        env = {"PATH": f"{PROGRAM.parent}:/usr/bin:/bin", "TMPDIR": str(temporary), "LANG": "C.UTF-8"}
+        start = partial(subprocess.Popen, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return self.isolated(start, [SUBMETRICS, *map(str, arguments)], script, env)
 
     def command(self, *arguments):
         with self.running(arguments, {}) as process:

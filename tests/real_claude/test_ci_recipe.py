@@ -40,11 +40,11 @@ def test_a_job_leaves_a_redacted_log_of_all_that_it_spent_and_of_nothing_else(cl
 
 
 def test_the_gate_passes_and_then_fails_after_an_edit(claude):
-    script = {"short": work(1), "long": work(4)}
-    claude.make_project(skill("review", "<<short>> Look.") | {"baseline.jsonl": ""})
-    assert run_recipe(claude, "compare.md", script)[1] == 3
-    (claude.project / "runs.jsonl").replace(claude.project / "baseline.jsonl")
-    assert run_recipe(claude, "compare.md", script)[1] == 0
-    (claude.project / ".claude/skills/review/SKILL.md").write_text(*skill("review", "<<long>> Look hard.").values())
-    said, code = run_recipe(claude, "compare.md", script)
-    assert (code, "Failed: review" in said) == (1, True)
+    script = {"short": work(1), "long": work(4, usage={"output_tokens": 5000})}
+    grade = {"tests/grade.sh": "grep -q ok", ".gitignore": "submetrics\n"}
+    claude.make_project(skill("review", "<<short>> Look.") | grade)
+    edited = claude.project / ".claude/skills/review/SKILL.md"
+    for text, code, words in (("<<brief>>", 0, "Passed: no variant"), ("<<long>>", 1, "Failed: after")):
+        edited.write_text(*skill("review", text).values())
+        said, exited = run_recipe(claude, "compare.md", script, BASE="HEAD")
+        assert (exited, words in said) == (code, True)

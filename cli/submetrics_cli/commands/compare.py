@@ -1,4 +1,3 @@
-import math
 import sys
 
 import click
@@ -6,30 +5,16 @@ import click
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.scopes import Scope
 
-from ..options import format_option, per_option, scope_option
+from ..options import fail_over_option, format_option, per_option, scope_option
 from ..terminal import drop_output, printable
 
 LOG = click.Path(exists=True)
 
 
-def _fraction(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    try:
-        percent = float(text.removesuffix("%"))
-    except ValueError:
-        percent = math.nan
-    if not 0 <= percent < math.inf or (0 < percent < 1 and not text.endswith("%")):  # 0.2 may mean 20%
-        raise click.BadParameter("give a percentage, such as 20%")
-    return percent / 100
-
-
 @click.command()
 @click.argument("before", type=LOG)
 @click.argument("after", type=LOG)
-@click.option(
-    "--fail-over", "limit", metavar="PERCENT", callback=_fraction, help="Fail if a skill costs over this much more."
-)
+@fail_over_option
 @click.option("--skill", metavar="NAME", help="Only this skill.")
 @per_option
 @scope_option

@@ -10,6 +10,7 @@ from submetrics_ledger.words import counted
 from submetrics_made_up.stage import Stage
 
 from ..terminal import console
+from .experiment import show_experiment
 from .week import Week
 
 REPORTS = ("summary", "why review", "skill review -n 3", "session last", "compare before.jsonl after.jsonl")
@@ -34,4 +35,6 @@ def show() -> tuple[bytes, bytes]:
         for report in REPORTS:
             terminal.print(f"\n$ submetrics {report}\n", style="bold green")
             subprocess.run([*COMMAND, *report.split()], env=environment, cwd=home, check=True)
+        terminal.print("\n$ submetrics try review --check ./grade.sh --subagent-model haiku\n", style="bold green")
+        show_experiment(*(f"{home}/{name}.jsonl" for name in ("before", "after")))
         return stage.log.read_bytes(), Path(stage.places.main.log).read_bytes()

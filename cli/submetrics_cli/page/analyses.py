@@ -67,7 +67,7 @@ def _versions(runs: list[Run], selection: Selection) -> Json:
         }
         for version, cells in zip(found, for_page(verdicts.sheet_of(found, scope)), strict=True)
     ]
-    remarks = [*verdicts.what_changed(found, prices), *verdicts.remarks_on(found, scope, filters)]
+    remarks = [*verdicts.what_changed(found, prices), *verdicts.remarks_on(runs, found, scope, filters)]
     latest = next((each["cells"] for each, version in zip(described, found, strict=True) if version.is_in_use), None)
     return {
         "versions": described,

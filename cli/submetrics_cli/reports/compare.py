@@ -5,19 +5,18 @@ from collections.abc import Iterator
 
 import click
 
-from submetrics_ledger.ci_gate import Outcome, is_over, outcome_of, outcome_of_all
-from submetrics_ledger.comparison import MIN_RUNS, Comparison
+from submetrics_ledger.ci_gate import outcome_of_all
+from submetrics_ledger.comparison import Comparison
 from submetrics_ledger.medians import median_cost
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import cost_per_run, finished
 from submetrics_ledger.scopes import Scope
-from submetrics_ledger.words import counted
 
-from ..terminal import console, printable
+from ..terminal import printable
 from . import verdicts
+from .gate import outcome_in_words
 from .notes import LIST_PRICES
-from .output import Row, print_csv
-from .renderers import as_markdown_text, for_terminal, in_markdown
+from .output import Row, print_csv, print_with_remarks
 from .sheets import Column, Sheet, figure, name
 
 COLUMNS = (
@@ -29,7 +28,7 @@ BySkill = dict[str, Comparison]
 
 
 def show(skills: BySkill, scope: Scope, limit: float | None, prices: Prices, form: str, periods: list[str]) -> None:
-    remarks = [*_remarks(skills, scope), *(() if limit is None else _outcome(skills, limit))]
+    remarks = [*_remarks(skills, scope), *(() if limit is None else outcome_in_words(skills, limit, "skill"))]
     if form == "json":
         rows = [{**_row(name, each), **_details(each, prices)} for name, each in skills.items()]
         outcome = None if limit is None else outcome_of_all(skills.values(), limit)
@@ -43,7 +42,11 @@ def show(skills: BySkill, scope: Scope, limit: float | None, prices: Prices, for
             *(f"{name}: {words}" for name, words in moved if words),
             *remarks,
         ]
-        (_markdown if form == "markdown" else _table)(_sheet(skills, scope), remarks)
+        if not skills:
+            remarks.insert(0, "Neither side has a run of a skill.")
+        print_with_remarks(
+            _sheet(skills, scope), remarks, f"Before and After are the cost per finished run. {LIST_PRICES}", form
+        )
         return
     for remark in remarks:
         click.echo(printable(remark), err=True)
@@ -56,9 +59,7 @@ def _row(skill: str, compared: Comparison) -> Row:
         skill,
         *map(len, sides),
         *(median_cost(side, compared.scope) for side in sides),
-        compared.change,
-        *(compared.interval or (None, None)),
-        compared.verdict,
+        *verdicts.change_fields(compared).values(),
         compared.scope,
         *(verdicts.per_run_usd(side, compared.scope) for side in sides),
         *map(finished, sides),
@@ -96,35 +97,4 @@ def _remarks(skills: BySkill, scope: Scope) -> Iterator[str]:
             yield from (f"{skill}, {side}: {words}" for words in verdicts.unfinished(runs))
         if each.doubt:
             yield f"{skill}: {each.doubt.capitalize()}."
-
-
-def _outcome(skills: BySkill, limit: float) -> Iterator[str]:
-    over = f"over {limit * 100:g}% more than before"
-    outcomes = {skill: outcome_of(each, limit) for skill, each in skills.items()}
-    for skill, each in skills.items():
-        if outcomes[skill] is Outcome.FAILED:
-            yield f"Failed: {skill} costs {over}." if finished(each.after) else f"Failed: no run of {skill} finished."
-        elif outcomes[skill] is Outcome.NOT_JUDGED and is_over(each, limit) and each.verdict == "no clear change":
-            more = each.runs_to_settle()
-            settle = f" About {counted(more, 'more run')} on each side would settle it." if more else ""
-            yield f"Not judged: {skill} cost {over}, but that could be chance.{settle}"
-        elif outcomes[skill] is Outcome.NOT_JUDGED:
-            needs = zip(each.runs_needed, ("before", "after"), strict=True)
-            lacking = " and ".join(f"{counted(count, 'more run')} {side}" for count, side in needs if count)
-            yield f"Not judged: {skill} ({each.verdict})." + f" It needs {lacking}." * bool(lacking)
-    if outcome_of_all(skills.values(), limit) is Outcome.PASSED:
-        yield f"Passed: no skill costs {over}."
-    elif all(each is None for each in outcomes.values()):
-        yield f"Not judged: no skill has {MIN_RUNS} runs on both sides."
-
-
-def _table(sheet: Sheet[str], remarks: list[str]) -> None:
-    terminal = console()
-    terminal.print(for_terminal(sheet) if sheet.rows else "Neither side has a run of a skill.")
-    terminal.print("\n".join(("", *map(printable, remarks))))
-    terminal.print(f"Before and After are the cost per finished run. {LIST_PRICES}", style="dim")
-
-
-def _markdown(sheet: Sheet[str], remarks: list[str]) -> None:
-    click.echo(in_markdown(sheet))
-    click.echo("".join(f"\n- {as_markdown_text(remark)}" for remark in remarks))
+    yield "This judges cost alone. `submetrics try --check` also judges the results."

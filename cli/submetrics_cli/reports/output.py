@@ -18,7 +18,7 @@ from submetrics_ledger.summary import Sums
 from ..terminal import console, printable
 from .notes import notes_on
 from .period import period_of
-from .renderers import for_terminal
+from .renderers import as_markdown_text, for_terminal, in_markdown
 from .selection import Selection
 from .sheets import Sheet
 
@@ -65,6 +65,20 @@ def show(report: Report, selection: Selection, form: str) -> None:
             terminal.print()
         for note in notes_on(report.query, report.total):
             terminal.print(printable(note), style="dim")
+
+
+def print_with_remarks(sheet: Sheet[Any], remarks: Sequence[str], footnote: str, form: str) -> None:
+    """As a table or in Markdown."""
+    if form == "markdown":
+        click.echo(in_markdown(sheet))
+        click.echo("".join(f"\n- {as_markdown_text(remark)}" for remark in remarks))
+        return
+    terminal = console()
+    if sheet.rows:
+        terminal.print(for_terminal(sheet))
+        terminal.print()
+    terminal.print("\n".join(map(printable, remarks)), soft_wrap=True)
+    terminal.print(footnote, style="dim")
 
 
 def most_rows(limit: int | None, form: str, in_a_table: int = TABLE_ROWS) -> int | None:

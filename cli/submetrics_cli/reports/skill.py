@@ -7,7 +7,7 @@ from rich.text import Text
 from submetrics_collector.clock import stamp
 from submetrics_ledger.medians import full_cost, halves_of_median, median, median_cost
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run, cost_per_run, finished, members_of, runs_of_one_skill, whole_runs
+from submetrics_ledger.runs import Run, cost_per_run, everyday, finished, members_of, runs_of_one_skill, whole_runs
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.versions import Version, versions_of
@@ -42,29 +42,30 @@ TABLE_CALLS = 10
 def report(selection: Selection, limit: int | None, form: str, *, per_session: bool) -> Report:
     scope, prices = selection.scope, selection.logged.table.prices
     runs = runs_of_one_skill(selection.chosen, per_session=per_session)
-    versions = versions_of(runs, scope, prices)
+    versions, usual = versions_of(runs, scope, prices), everyday(runs)
     calls = sorted(members_of(runs, scope), key=lambda call: -call.ended)
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
 
     def draw() -> Iterator[Drawn]:
         facts = f": {counted(total.calls, 'call')} in {counted(len(runs), 'run')}, {cells.cost(total)}."
-        yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(runs, versions, scope))
-        yield sheet_of(versions, scope)
-        yield _facts(versions, scope)
+        yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(usual, versions, scope))
+        if versions:
+            yield sheet_of(versions, scope)
+            yield _facts(versions, scope)
         yield from map(printable, what_changed(versions, prices))
-        if remarks := " ".join(remarks_on(versions, scope, selection.chosen.filters)):
+        if remarks := " ".join(remarks_on(runs, versions, scope, selection.chosen.filters)):
             yield printable(remarks)
         yield log.sheet_of(shown, len(calls), selection)
 
     def extras() -> Row:
-        uncut = (run for run in runs if run.within(scope) and not run.over_budget)
+        uncut = (run for run in usual if run.within(scope) and not run.over_budget)
         return {
             "skill": runs[0].skill if runs else None,
-            "cost_per_run_usd": per_run_usd(runs, scope),
-            "finished_runs": finished(runs),
-            "called_skills": called_rows(runs, scope),
+            "cost_per_run_usd": per_run_usd(usual, scope),
+            "finished_runs": finished(usual),
+            "called_skills": called_rows(usual, scope),
             "median_run_cost_usd": median(full_cost(run, scope) for run in uncut),
-            "runs": [_run_row(run, scope) for run in runs],
+            "runs": [_run_row(run, scope) for run in usual],
             "calls": list(map(log.row_of, shown)),
         }
 
@@ -73,6 +74,8 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
 
 
 def _headline(runs: list[Run], versions: list[Version], scope: Scope) -> str:
+    if not versions:
+        return ""
     latest = next((each for each in versions if each.is_in_use), versions[-1])
     if not finished(latest.runs):
         return "\nNo run of its latest version finished."

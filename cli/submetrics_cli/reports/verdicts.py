@@ -14,7 +14,7 @@ from . import cells
 from .output import Row
 from .sheets import Column, Kind, R, Sheet, count, figure, name
 
-VERDICT_STYLES = {"cheaper": "green", "dearer": "red"}
+VERDICT_STYLES = {"cheaper": "green", "dearer": "red", "worse": "red", "maybe worse": "yellow"}
 IN_USE, ON_SUBAGENTS = "◀", "†"
 MOST_CAUSES, MOST_EXPLAINED, MOST_CALLED = 4, 3, 5
 ONE_LACKS_MAIN = f"{ON_SUBAGENTS} At least one side has no main lines, so they are compared on subagents alone."
@@ -70,6 +70,12 @@ def _percent(change: float) -> str:
     return f"{change:+.1%}" if 0.0005 <= abs(change) < 0.005 else f"{change:+.0%}"
 
 
+def change_fields(compared: Comparison | None) -> Row:
+    low, high = (compared and compared.interval) or (None, None)
+    change, verdict = (compared.change, compared.verdict) if compared else (None, None)
+    return {"change": change, "change_low": low, "change_high": high, "verdict": verdict}
+
+
 def moved_rows(compared: Comparison, prices: Prices) -> list[Row]:
     return [{**cause._asdict(), "change_usd": usd} for cause, usd in compared.causes_moved(prices)]
 
@@ -102,8 +108,12 @@ def unfinished(runs: Sequence[Run]) -> Iterator[str]:
         yield f"A budget cut {counted(len(cut), 'run')} short{detail}."
 
 
-def remarks_on(versions: list[Version], scope: Scope, filters: Filters) -> Iterator[str]:
+def remarks_on(every: Sequence[Run], versions: list[Version], scope: Scope, filters: Filters) -> Iterator[str]:
     runs = [run for each in versions for run in each.runs]
+    if tried := len(every) - len(runs):
+        yield f"The versions leave out {counted(tried, 'run')} of `submetrics try`."
+        if not runs:
+            return
     if cutting := " and ".join(filters.that_cut_runs()):
         yield f"With {cutting}, this compares only a part of each run. The whole skill may have changed differently."
     if any(each.is_in_use for each in versions):

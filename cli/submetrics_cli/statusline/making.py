@@ -14,10 +14,9 @@ from submetrics_ledger.index import store
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.lines import Usage
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import cost_per_run, runs_of_one_skill
+from submetrics_ledger.runs import RUNS_BEHIND_USUAL, cost_per_run, everyday, runs_of_one_skill
 from submetrics_ledger.scopes import existing_logs
 
-RUNS_BEHIND_USUAL = 20
 LOOK_BACK_S = 90 * 24 * 3600
 
 
@@ -59,6 +58,6 @@ def _usual_cost(places: Places, prices: Prices, current: dict[str, Any]) -> str 
     """The cost per run of the skill's latest runs before this one."""
     with store.opened(existing_logs([places.log]), prices) as table:
         chosen = Query(table).filtered(Filters(since=time.time() - LOOK_BACK_S, skill=current["skill"]))
-        runs = [run for run in runs_of_one_skill(chosen) if run.members[0].prompt_id != current["prompt_id"]]
+        runs = [run for run in everyday(runs_of_one_skill(chosen)) if run.members[0].prompt_id != current["prompt_id"]]
         cost = cost_per_run(runs[-RUNS_BEHIND_USUAL:])
         return str(cost) if cost and cost.usd is not None else None

@@ -75,6 +75,7 @@ FIELDS = (
     Field("person", TEXT, FIRST, KEEP, ABSENT),
     Field("started_ms", COUNT, FIRST, KEEP, ABSENT),
     Field("lacks_lines", FLAG, LAST, KEEP, ABSENT),
+    Field("experiment", TEXT, FIRST, KEEP, ABSENT),
     # The totals so far, so that a later part can add those of earlier ones.
     Field("causes", OBJECT, LAST, EACH_GROUP, ABSENT),
     Field("session_total", OBJECT, LAST, DROP, ABSENT),

@@ -41,6 +41,16 @@ def folder() -> str:
 
 
 @contextmanager
+def in_memory(paths: Sequence[str], prices: Prices) -> Iterator[Table]:
+    """For small logs that are read once."""
+    with closing(Logs(paths)) as logs:
+        table = Table(logs, prices)
+        table.build_in_memory()
+        with closing(table.database):
+            yield table
+
+
+@contextmanager
 def opened(
     paths: Sequence[str], prices: Prices, named: Sequence[str] = (), progress: Progress = no_progress
 ) -> Iterator[Table]:

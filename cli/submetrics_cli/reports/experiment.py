@@ -1,0 +1,96 @@
+"""The result of `try`."""
+
+import json
+from collections.abc import Iterator
+
+import click
+
+from submetrics_ledger.ci_gate import outcome_of_all
+from submetrics_ledger.comparison import MIN_RUNS, Comparison
+from submetrics_ledger.experiment import Judged
+from submetrics_ledger.prices import Prices
+from submetrics_ledger.runs import cost_per_run, finished
+from submetrics_ledger.scopes import Scope
+from submetrics_ledger.words import counted, in_dollars
+
+from ..experiment.schedule import Results
+from ..terminal import printable
+from . import verdicts
+from .gate import outcome_in_words
+from .notes import LIST_PRICES
+from .output import Row, print_with_remarks
+from .sheets import Column, Sheet, count, figure, name
+
+
+def comparisons_in(rows: list[Judged]) -> dict[str, Comparison]:
+    return {each.variant: each.comparison for each in rows if each.comparison}
+
+
+def show(rows: list[Judged], results: Results, folder: str, limit: float | None, prices: Prices, form: str) -> None:
+    compared = comparisons_in(rows)
+    remarks = [*_on_variants(rows, results, prices), *_on_the_whole(rows, results, folder)]
+    remarks += () if limit is None else outcome_in_words(compared, limit, "variant")
+    if form != "json":
+        print_with_remarks(_sheet(rows), remarks, f"Per run is the cost per finished run. {LIST_PRICES}", form)
+        return
+    document = {
+        "spent_usd": results.spent.usd,
+        "rows": [_row(each, prices) for each in rows],
+        "void_runs": [each._asdict() for each in results.voids],
+        "stopped": results.stopped,
+        "folder": folder,
+        "fail_over": limit,
+        "exit_code": None if limit is None else outcome_of_all(compared.values(), limit),
+    }
+    click.echo(json.dumps(document, indent=2))
+    click.echo("\n".join(map(printable, remarks)), err=True)
+
+
+def _row(judged: Judged, prices: Prices) -> Row:
+    return {
+        "variant": judged.variant,
+        "runs": len(judged.runs),
+        "passed": judged.passed,
+        "finished_runs": finished(judged.runs),
+        "cost_per_run_usd": verdicts.per_run_usd(judged.runs, Scope.ALL),
+        **verdicts.change_fields(judged.comparison),
+        "causes": verdicts.moved_rows(judged.comparison, prices) if judged.comparison else [],
+    }
+
+
+def _sheet(rows: list[Judged]) -> Sheet[Judged]:
+    columns: list[Column[Judged]] = [
+        name("Variant", lambda each: each.variant),
+        count("Runs", lambda each: len(each.runs)),
+        count("Passed", lambda each: each.passed),
+        figure("Per run", lambda each: cost_per_run(each.runs)),
+        *verdicts.change_columns(lambda each: each.comparison, Scope.ALL),
+    ]
+    return Sheet(columns, rows)
+
+
+def _on_variants(rows: list[Judged], results: Results, prices: Prices) -> Iterator[str]:
+    for each in rows:
+        compared, remarks = each.comparison, list(verdicts.unfinished(each.runs))
+        if compared and compared.verdict != "worse":
+            remarks.insert(0, verdicts.causes_moved(compared, prices))
+        if compared and compared.doubt:
+            remarks.append(f"{compared.doubt.capitalize()}.")
+        if unused := sum(run.skill is None for run in each.runs):
+            remarks.append(f"The skill did not start in {counted(unused, 'run')}.")
+        if extra := len(results.trials[each.variant]) - len(each.runs):
+            remarks.append(f"This leaves out {counted(extra, 'run')}, so that all have each prompt equally often.")
+        yield from (f"{each.variant}: {words}" for words in remarks if words)
+
+
+def _on_the_whole(rows: list[Judged], results: Results, folder: str) -> Iterator[str]:
+    for void in dict.fromkeys(results.voids):
+        yield f"{void.variant}: {counted(results.voids.count(void), 'run')} told nothing of the skill. {void.reason}"
+    if results.stopped:
+        yield results.stopped
+    elif any(each.verdict == "too few runs" for each in comparisons_in(rows).values()):
+        yield f"A verdict needs {MIN_RUNS} runs of each variant."
+    yield f"Spent {results.spent} of {in_dollars(results.cap)}, warm-ups included."
+    if any(each.runs for each in rows) and all(each.passed is None for each in rows):
+        yield "Quality was not checked. Read the answers, or add --check."
+    yield f"Each run's answer, diff and check output are in {folder}"

@@ -1,0 +1,63 @@
+"""Judging an experiment: each variant of a skill beside the first, in cost and in quality."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from .comparison import Comparison, compare
+from .intervals import passes_clearly_less
+from .prices import Prices
+from .runs import Run
+from .scopes import Scope
+
+FEWER_PASSES = "it passed less often, though that could be chance"
+
+
+class Trial(NamedTuple):
+    """A run that tells something of the skill."""
+
+    run: Run
+    passed: bool | None  # None without a check
+
+
+class Judged(NamedTuple):
+    variant: str
+    runs: list[Run]
+    passed: int | None
+    comparison: Comparison | None = None  # with the first variant
+
+
+def judge(trials: Mapping[str, Sequence[Trial]], prices: Prices) -> list[Judged]:
+    before, *others = (_judged(variant, own) for variant, own in _with_equal_tasks(trials).items())
+    return [before, *(each._replace(comparison=_compared(before, each, prices)) for each in others)]
+
+
+def _with_equal_tasks(trials: Mapping[str, Sequence[Trial]]) -> Mapping[str, Sequence[Trial]]:
+    """The cap or a void run can leave one variant with more runs of an expensive prompt than another has."""
+    counts = [Counter(each.run.task for each in own) for own in trials.values() if own]
+    tasks = {task for count in counts for task in count}
+    if len(tasks) < 2:
+        return trials
+    shared = {task: min(count[task] for count in counts) for task in tasks}
+    return {
+        variant: [trial for task in tasks for trial in [each for each in own if each.run.task == task][: shared[task]]]
+        for variant, own in trials.items()
+    }
+
+
+def _judged(variant: str, trials: Sequence[Trial]) -> Judged:
+    runs = [run._replace(is_finished=run.is_finished and passed is not False) for run, passed in trials]
+    checks = [passed for _, passed in trials if passed is not None]
+    return Judged(variant, runs, sum(checks) if checks else None)
+
+
+def _compared(before: Judged, after: Judged, prices: Prices) -> Comparison:
+    compared = compare(before.runs, after.runs, Scope.ALL, prices)
+    if before.passed is None or after.passed is None:
+        return compared
+    if passes_clearly_less(after.passed, len(after.runs), before.passed, len(before.runs)):
+        return compared._replace(verdict="worse", interval=None)
+    if after.passed * len(before.runs) < before.passed * len(after.runs):
+        is_favourable = compared.verdict in ("cheaper", "no clear change")
+        return compared._replace(verdict="maybe worse" if is_favourable else compared.verdict, doubt=FEWER_PASSES)
+    return compared
