@@ -26,7 +26,7 @@ def test_the_typed_struct_has_each_field_with_its_type(table, struct):
         fields.OBJECT: "dict",
         fields.FLAG: "bool",
     }
-    for field in (each for each in table if each.name != "causes"):  # which is decoded only when a report uses it
+    for field in (each for each in table if each.redact != fields.EACH_GROUP):  # decoded only when a report uses it
         assert (words.get(field.holds) or type(field.holds[0]).__name__) in types[field.name]
 
 

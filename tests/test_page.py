@@ -419,7 +419,7 @@ def test_a_skills_runs_verdict_causes_and_advice_are_the_terminals(rig, show):
     points = page.evaluate(f"{CHART}.data.datasets[0].data")
     assert [point["y"] for point in points] == [run["cost_usd"] for run in skill["runs"]]
     assert column(page, "versions", "Verdict") == ["", skill["rows"][1]["verdict"]]
-    assert column(page, "causes", "Cost") == [cells.dollars(row["cost_usd"]) for row in why["rows"]]
+    assert column(page, "causes", "Cost") == [cells.dollars(row["cost_usd"]) for row in why["rows"][:10]]
     assert [each["evidence"] in page.inner_text("#advice") for each in why["advice"]] == [True, True]
     page.locator("#versions canvas").click(
         position=page.evaluate(f"{CHART}.getDatasetMeta(0).data[0].getCenterPoint()")

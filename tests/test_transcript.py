@@ -196,7 +196,7 @@ def test_the_reader_gives_each_request_with_the_tool_results_before_it(agent):
     parsed = []
     reader = Reader(Rows(str(agent.path)), lambda raw: parsed.append(raw) or json.loads(raw))
     first, second = {step.key: step for step in reader if isinstance(step, Request)}.values()
-    assert (first.skill, first.before[0].is_message, first.ending) == ("deploy", True, None)
+    assert (first.skill, first.before[0].cause, first.ending) == ("deploy", "messages", None)
     assert (second.usage[0]["output_tokens"], second.ending) == (7, "completed")
-    assert [(result.name, result.size // 1000) for result in second.before] == [("Read", 5)]
+    assert [(result.cause, result.size // 1000) for result in second.before] == [("tool:Read", 5)]
     assert max(map(len, parsed)) < 5000

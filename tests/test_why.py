@@ -23,10 +23,18 @@ def example(rig):
 
 
 def dollars(rig, *arguments):
-    return {row["name"] or row["cause"]: row["cost_usd"] for row in rig.json("why", *arguments)["rows"]}
+    return {label_of(row): row["cost_usd"] for row in rig.json("why", *arguments)["rows"]}
 
 
-EXAMPLE = {"cache_miss": 0.107985, "Read": 0.087, "opening": 0.0465, "output": 0.0105, "Bash": 0.0078}
+def tokens(rig, *arguments):
+    return {label_of(row): row["tokens"] for row in rig.json("why", *arguments)["rows"]}
+
+
+def label_of(row):
+    return row["name"] if row["cause"] == "tool" else ":".join(filter(None, (row["cause"], row["name"])))
+
+
+EXAMPLE = {"cache_miss:pause": 0.107985, "Read": 0.087, "opening": 0.0465, "output": 0.0105, "Bash": 0.0078}
 EXAMPLE |= {"own_output": 0.00165}
 
 
@@ -71,8 +79,7 @@ def test_results_of_one_request_share_its_growth_by_size(rig):
     agent.get_result("x" * 30_000)
     agent.hear("y" * 10_000)
     rig.fire(agent.finish(usage(0, 0, 1000, 4000)))
-    tokens = {row["name"] or row["cause"]: row["tokens"] for row in rig.json("why")["rows"]}
-    assert tokens == pytest.approx({"opening": 2000, "Read": 3000, "messages": 1000}, rel=0.02)
+    assert tokens(rig) == pytest.approx({"opening": 2000, "Read": 3000, "messages": 1000}, rel=0.02)
 
 
 def test_a_prompt_pays_for_all_before_it_as_earlier(rig):
@@ -84,14 +91,19 @@ def test_a_prompt_pays_for_all_before_it_as_earlier(rig):
     main.ask("p2")
     main.finish(usage(0, 0, 100_000, 3000), attributionSkill="x")
     rig.fire(session.event("Stop"))
-    assert dollars(rig, "x", "--scope", "all") == pytest.approx({"earlier": 0.03375, "messages": 0.0075})
+    assert dollars(rig, "x") == pytest.approx(
+        {"earlier:opening": 0.03, "earlier:own_output": 0.00375, "messages": 0.0075}
+    )
+    assert dollars(rig) == pytest.approx({"opening": 0.405, "output": 0.015, "own_output": 0.00375, "messages": 0.0075})
 
 
-def test_backfill_gives_older_lines_their_causes_and_changes_no_sum(rig):
+@pytest.mark.parametrize("coarse", [None, {"sonnet 0": {"opening": [40_200, 63_700], "output": [0, 0, 0, 0, 700]}}])
+def test_backfill_gives_older_lines_their_finer_causes_and_changes_no_sum(rig, coarse):
     rig.fire(example(rig)[1])
-    rig.write(*({name: value for name, value in each.items() if name != "causes"} for each in rig.lines()))
+    [old] = ({name: value for name, value in each.items() if name not in ("causes", "what_if")} for each in rig.lines())
+    rig.write(old | {"causes": coarse} if coarse else old)
     before, old_text = rig.json()["total"], rig.log.read_text()
-    assert dollars(rig) == pytest.approx({"unknown": 0.261435})
+    assert dollars(rig) == pytest.approx({"opening": 0.250935, "output": 0.0105} if coarse else {"unknown": 0.261435})
     for _ in range(2):
         rig.run("backfill")
         assert len(rig.lines()) == 2
@@ -178,11 +190,12 @@ def test_a_reminder_is_a_message_and_an_image_does_not_count_by_its_bytes(rig):
     reminder = {"type": "attachment", "attachment": {"type": "skill_listing", "content": "y" * 57_600}}
     append_rows(agent.path, reminder | {"rendered": [{"content": "y" * 57_600}], "renderedRole": "user"})
     rig.fire(agent.finish(usage(0, 0, 1000, 16_000)))
-    tokens = {row["name"] or row["cause"]: row["tokens"] for row in rig.json("why")["rows"]}
-    assert tokens == pytest.approx({"opening": 2000, "Read": 1600, "messages": 14_400}, rel=0.02)
+    assert tokens(rig) == pytest.approx({"opening": 2000, "Read": 1600, "messages": 14_400}, rel=0.02)
 
 
-@pytest.mark.parametrize(("name", "kept"), [("Bash(cat /secret)", None), ("mcp__my-db__query", "mcp__my-db__query")])
+@pytest.mark.parametrize(
+    ("name", "kept"), [("Bash(cat /secret)", "(unknown)"), ("mcp__my-db__query", "mcp__my-db__query")]
+)
 def test_only_a_real_name_of_a_tool_is_kept(rig, name, kept):
     agent = rig.session().start("a", "work")
     agent.work([usage(0, 0, 0, 1000)], tool={"name": name})
@@ -201,4 +214,62 @@ def test_each_day_of_a_resumed_call_has_its_own_causes(rig, is_live):
     agent.finish(usage(0, 0, 0, 100_000))
     rig.run("backfill")
     assert dollars(rig, "--until", "3d") == pytest.approx({"opening": 0.375})
-    assert dollars(rig, "--since", "3d") == pytest.approx({"cache_miss": 0.345, "opening": 0.03})
+    assert dollars(rig, "--since", "3d") == pytest.approx({"cache_miss:idle": 0.345, "opening": 0.03})
+
+
+@pytest.mark.parametrize(
+    ("pause_s", "change", "name"),
+    [
+        (299, {}, "other"),
+        (301, {}, "pause"),
+        (3601, {}, "idle"),
+        (600, {"effort": "high"}, "switch"),
+        (600, {"model": "claude-sonnet-4-5"}, "switch"),
+    ],
+)
+def test_a_miss_is_named_for_its_reason(rig, pause_s, change, name):
+    agent = rig.session(now=START).start("a", "work", SONNET_4)
+    agent.work([usage(0, 0, 0, 1000)], effort="low")
+    agent.model = change.get("model", SONNET_4)
+    rig.fire(agent.finish(usage(0, 0, 0, 1000), pause_s, effort=change.get("effort", "low")))
+    assert tokens(rig)[f"cache_miss:{name}"] == 1000
+
+
+def test_a_compactions_summary_is_new_text(rig):
+    main = rig.session(now=START).main(SONNET_4)
+    main.ask("p1")
+    main.work([usage(0, 0, 0, 15_000), usage(0, 0, 15_000, 140_000)], tool=READ)
+    main.hear("The summary.", isCompactSummary=True)
+    main.finish(usage(0, 0, 10_000, 30_000))
+    rig.run("backfill")
+    assert tokens(rig) == {"Read": 140_000, "opening": 45_000, "messages:summary": 25_000}
+
+
+def test_an_answer_with_a_placeholder_count_is_not_charged_to_the_result_after_it(rig):
+    agent = rig.session(now=START).start("a", "work", SONNET_4)
+    block = {"type": "tool_use", "id": "toolu_1", "name": "Write", "input": {"content": "x" * 36_000}}
+    message = {"id": "msg_1", "model": SONNET_4, "stop_reason": None, "usage": usage(0, 1, 0, 1000), "content": [block]}
+    append_rows(agent.path, agent.row("assistant", message))
+    agent.last_tool_use = "toolu_1"
+    agent.get_result("y" * 4000)
+    rig.fire(agent.finish(usage(0, 0, 1000, 10_000)))
+    assert picked(tokens(rig), "own_output", "Write") == pytest.approx((9000, 1000), rel=0.02)
+
+
+def test_a_tools_files_and_commands_add_up_to_its_row_within_the_period(rig):
+    for name, start in (("old", START - 10 * 86_400), ("one", START), ("two", START)):
+        main = rig.session(name, now=start).main(SONNET_4)
+        main.ask("p1")
+        uses = [("Read", "file_path", f"{name}.txt"), ("Read", "file_path", "both.txt")]
+        uses += [("Bash", "command", "cd 'my shop' && CI=1 npm test"), ("Bash", "command", "npm ci")]
+        for number, (tool, key, target) in enumerate(uses):
+            main.work([usage(0, 0, 1000 * number, 1000)], tool={"name": tool, "input": {key: target}})
+        main.finish(usage(0, 0, 4000, 1000))
+    rig.run("backfill")
+    files = rig.json("why", "--tool", "read", "--since", "7d")["rows"]
+    assert {row["name"]: row["calls"] for row in files} == {"both.txt": 2, "one.txt": 1, "two.txt": 1}
+    assert picked(files[0], "name", "cost_usd") == ("both.txt", pytest.approx(2 * (0.00375 + 2 * 0.0003)))
+    assert sum(row["cost_usd"] for row in files) == pytest.approx(dollars(rig, "--since", "7d")["Read"])
+    assert [picked(row, "name", "calls") for row in rig.json("why", "--tool", "Bash")["rows"]] == [("npm", 6)]
+    main.path.unlink()
+    assert "The other transcripts are not here" in rig.run("why", "--tool", "Read").stdout

@@ -48,6 +48,6 @@ class LoggedDay:
                 line = lines.decode(raw)
                 if line.ts.timestamp() >= midnight:
                     self._lines[line.session, line.agent_id, line.part] = msgspec.structs.replace(
-                        line, causes=lines.NO_CAUSES
+                        line, causes=lines.NO_CAUSES, what_if=lines.NO_CAUSES
                     )
                     self._priced_for = None

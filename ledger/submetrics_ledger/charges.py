@@ -4,24 +4,24 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
 
-from submetrics_collector.log.breakdown import COLUMNS, MISS, OUTPUT, READ, columns_of, group_of
+from submetrics_collector.log.breakdown import COLUMNS, MISS, OPENING, OUTPUT, READ, SHORT_CACHE, columns_of, group_of
 from submetrics_collector.log.fields import SUM, USAGE_FIELDS, names
 
+from .breakdowns import WHAT_IF, Rows, added, breakdown_of, breakdowns_by_part, padded
 from .call import Call
 from .cost import Cost
-from .lines import Line, Usage
-from .prices import Prices, Tariff
+from .lines import Usage
+from .prices import Prices
 from .pricing import MILLION, price
-from .record import Count
 
-Rows = dict[str, list[int]]
-NO_TOKENS = [0] * len(COLUMNS)
 SUMMED = names(USAGE_FIELDS, SUM)
-_decode_causes = msgspec.json.Decoder(dict[str, dict[str, list[Count]]] | None).decode
+ROUNDING = 0.0001
+ROWS_AT_ONCE = 50  # summing them together is several times quicker
 _counts_of, _by_column = operator.attrgetter(*SUMMED), operator.attrgetter(*COLUMNS)
 
 
@@ -53,18 +53,28 @@ UNKNOWN, OTHER = Cause("unknown"), Cause("other")
 
 
 class Pool:
-    """Usage at one tariff. Most calls' causes are summed here as tokens, and priced once."""
+    """Usage at the same rates. Most calls' causes are summed here as tokens, and priced once."""
 
-    def __init__(self, used: Usage, when: float) -> None:
-        self.first, self.when, self.group = used, when, group_of(msgspec.structs.asdict(used))
+    def __init__(self, used: Usage, when: float, rest: Cause) -> None:
+        self.rest = rest  # the cause of what no breakdown covers
+        self.first, self.latest, self.group = used, when, group_of(msgspec.structs.asdict(used))
         self.counts = [0] * len(SUMMED)  # of all its calls
         self.shared_out = [0] * len(SUMMED)  # of those that were priced one by one
-        self.rows: Rows = defaultdict(NO_TOKENS.copy)  # of the rest
+        self._rows: dict[str, list[list[int]]] = defaultdict(list)  # of the rest
+        self._waiting = 0
 
     def add_rows(self, rows: Rows) -> None:
         for label, row in rows.items():
-            sums = self.rows[label]
-            sums[: len(row)] = map(operator.add, sums, row)
+            self._rows[label].append(row)
+        self._waiting += 1
+        if self._waiting == ROWS_AT_ONCE:
+            self.rows()
+
+    def rows(self) -> Rows:
+        for waiting in self._rows.values():
+            waiting[:] = [list(map(sum, zip_longest(*waiting, fillvalue=0)))]
+        self._waiting = 0
+        return {label: padded(row) for label, [row] in self._rows.items()}
 
     def usage(self, counts: Iterable[int]) -> Usage:
         return msgspec.structs.replace(self.first, **dict(zip(SUMMED, counts, strict=True)))
@@ -76,41 +86,46 @@ class Meter:
     def __init__(self, prices: Prices) -> None:
         self.calls = 0
         self._prices = prices
-        self._pools: dict[tuple[Tariff, Cause], Pool] = {}
+        self._pools: dict[object, Pool] = {}
         self._charges: Charges = defaultdict(Charge)
 
     def add(self, call: Call) -> None:
         rest, left = OTHER if call.kind == "side" else UNKNOWN, call.total_tokens
-        shares = _shares_by_part(call) if call.pieces or len(call.parts) > 1 or len(call.usage) > 1 else None
+        shares = breakdowns_by_part(call) if call.pieces or len(call.parts) > 1 or len(call.usage) > 1 else None
         for used, when, part in call.spending():
-            key, counts = (self._prices.tariff_of(used, when), rest), _counts_of(used)
-            pool = self._pools.get(key) or self._pools.setdefault(key, Pool(used, when))
-            pool.counts, left = _sum(pool.counts, counts), left - used.tokens()
+            key = used.model, used.speed, used.region, used.prompt_over, self._prices.rates_for(used, when), rest
+            pool = self._pools.get(key) or self._pools.setdefault(key, Pool(used, when, rest))
+            counts, pool.latest = _counts_of(used), max(pool.latest, when)
+            pool.counts, left = added(pool.counts, counts), left - used.tokens()
             if shares:
                 breakdown, whole = shares[part]
-                pool.shared_out = _sum(pool.shared_out, counts)
+                pool.shared_out = added(pool.shared_out, counts)
                 self._charge(self._charges, used, when, breakdown.get(pool.group, {}), whole[pool.group], rest)
             else:
-                pool.add_rows(_causes_of(call.line).get(pool.group, {}))
+                pool.add_rows(breakdown_of(call.line).get(pool.group, {}))
         if left > 0:
             self._charges[UNKNOWN].add(left, None)
         self.calls += 1
 
     def spending(self) -> list[tuple[Usage, float]]:
-        """For each tariff, with a time at which it held."""
-        return [(pool.usage(pool.counts), pool.when) for pool in self._pools.values()]
+        """For each set of rates, with the latest time at which it was paid."""
+        return [(pool.usage(pool.counts), pool.latest) for pool in self._pools.values()]
 
     def charges(self) -> Charges:
-        """A miss after a pause has the name `pause`. `shown` joins it to the other misses."""
+        """As the lines have them. `shown` gives those that people see."""
         charges = joined([self._charges])
-        for (_, rest), pool in self._pools.items():
+        for pool in self._pools.values():
             used = pool.usage(map(operator.sub, pool.counts, pool.shared_out))
-            self._charge(charges, used, pool.when, pool.rows, columns_of(msgspec.structs.asdict(used)), rest)
+            self._charge(charges, used, pool.latest, pool.rows(), columns_of(msgspec.structs.asdict(used)), pool.rest)
         return charges
 
     def _charge(self, charges: Charges, used: Usage, when: float, rows: Rows, whole: list[int], rest: Cause) -> None:
-        rates = self._prices.rates_for(used, when)
-        _share_out(charges, columns_of(msgspec.structs.asdict(used)), _by_column(rates), rows, whole, rest)
+        rates, counts = self._prices.rates_for(used, when), columns_of(msgspec.structs.asdict(used))
+        causes = {_cause(label): row for label, row in rows.items()}
+        for cause in [each for each in causes if each.cause == WHAT_IF]:
+            share = sum(counts) / (sum(whole) or 1)
+            _suppose(charges[cause], [count * share for count in causes.pop(cause)], _by_column(rates), cause)
+        _share_out(charges, counts, _by_column(rates), causes, whole, rest)
         if used.web_searches:
             charges[OTHER].dollars += price([used.web_searches * MILLION], [rates.web_search])[0]
 
@@ -120,10 +135,6 @@ def charges_of(calls: Iterable[Call], prices: Prices) -> Charges:
     for call in calls:
         meter.add(call)
     return meter.charges()
-
-
-def _sum(one: Iterable[int], other: Iterable[int]) -> list[int]:
-    return list(map(operator.add, one, other))
 
 
 def joined(several: Iterable[Charges], name_of: Callable[[Cause], Cause] = lambda cause: cause) -> Charges:
@@ -136,63 +147,55 @@ def joined(several: Iterable[Charges], name_of: Callable[[Cause], Cause] = lambd
     return rows
 
 
-def shown(charges: Charges) -> list[tuple[Cause, Charge]]:
-    """The most expensive first."""
-    rows = joined([charges], lambda cause: Cause(MISS) if cause.cause == MISS else cause)
-    return sorted(rows.items(), key=lambda row: (-row[1].dollars, -row[1].tokens))
+def shown(charges: Charges, *, is_of_one_skill: bool) -> list[tuple[Cause, Charge]]:
+    """The most expensive first. What came before a skill is not its doing, so only there `earlier` is a cause."""
+    rows = joined([charges], _within_a_skill if is_of_one_skill else _origin_of)
+    real = (row for row in rows.items() if row[0].cause != WHAT_IF and (row[1].tokens or row[1].dollars))
+    return sorted(real, key=lambda row: (-row[1].dollars, -row[1].tokens))
 
 
-def _shares_by_part(call: Call) -> dict[int, tuple[dict[str, Rows], Rows]]:
-    """A breakdown and the usage that it covers, both by group. A part with no `causes` shares the next one's."""
-    shares, earlier = {}, dict[str, Rows]()
-    breakdown: dict[str, Rows] = {}
-    whole: Rows = defaultdict(lambda: NO_TOKENS)
-    for part in sorted((*call.parts, *call.left_out), key=lambda part: part.part):
-        shares[part.part] = breakdown, whole
-        for entry in map(msgspec.structs.asdict, part.usage or ()):
-            whole[group_of(entry)] = _sum(whole[group_of(entry)], columns_of(entry))
-        if found := _causes_of(part):
-            so_far = {
-                group: {cause: (row + NO_TOKENS)[: len(COLUMNS)] for cause, row in rows.items()}
-                for group, rows in found.items()
-            }
-            breakdown.update({group: _gain(rows, earlier.get(group, {})) for group, rows in so_far.items()})
-            earlier, breakdown, whole = so_far, {}, defaultdict(lambda: NO_TOKENS)
-    return shares
+def dollars_in(charges: Charges) -> float:
+    return sum(charge.dollars for cause, charge in charges.items() if cause.cause != WHAT_IF)
 
 
-def _gain(rows: Rows, earlier: Rows) -> Rows:
-    return {
-        cause: [max(0, now - was) for now, was in zip(row, earlier.get(cause, NO_TOKENS), strict=True)]
-        for cause, row in rows.items()
-    }
+def _origin_of(cause: Cause) -> Cause:
+    return _cause(cause.name) if cause.cause == "earlier" and cause.name else cause
 
 
-def _causes_of(part: Line) -> dict[str, Rows]:
-    """Their rows may lack the zeros at the end."""
-    try:
-        return _decode_causes(part.causes) or {}
-    except (ValueError, msgspec.DecodeError):
-        return {}
+def _within_a_skill(cause: Cause) -> Cause:
+    return Cause("earlier", OPENING) if cause.cause == "earlier" and _origin_of(cause).cause == OPENING else cause
 
 
 @cache
 def _cause(label: str) -> Cause:
     cause, _, name = label.partition(":")
-    return Cause(cause, name or None)
+    return Cause(cause, name or ("(unknown)" if cause == "tool" else None))
+
+
+def _suppose(charge: Charge, counts: list[float], rates: tuple[float | None, ...], cause: Cause) -> None:
+    for count, rate in zip(counts, rates, strict=True):
+        charge.add(count, rate)
+    if cause.name == SHORT_CACHE:  # they would no longer be read
+        charge.dollars -= price([sum(counts)], [rates[READ]])[0]
 
 
 def _share_out(
-    charges: Charges, counts: list[int], rates: tuple[float | None, ...], rows: Rows, whole: list[int], rest: Cause
+    charges: Charges,
+    counts: list[int],
+    rates: tuple[float | None, ...],
+    causes: dict[Cause, list[int]],
+    whole: list[int],
+    rest: Cause,
 ) -> None:
     """Give each cause its share of `counts`, which are all or some of `whole`. What no cause covers goes to `rest`."""
-    causes = {_cause(label): row for label, row in rows.items()}
     missed, all_missed = 0.0, sum(sum(row[READ + 1 : OUTPUT]) for cause, row in causes.items() if cause.cause == MISS)
     for column in (*range(READ + 1, len(COLUMNS)), READ):
         # A token that missed the cache counts as read for its own cause, and the miss pays the difference.
         tokens = counts[column] + (missed if column == READ else 0)
         covered = sum(row[column] for row in causes.values())
         out_of = max(covered, whole[column] + (all_missed if column == READ else 0))
+        if column == READ and all_missed and covered > out_of * (1 - ROUNDING) - 2:
+            out_of = covered  # a line rounds its misses apart from its reads
         for cause, row in causes.items():
             if row[column] and tokens:
                 share = tokens * row[column] / out_of
@@ -208,7 +211,13 @@ def _share_out(
 
 def moved(before: Charges, runs_before: int, after: Charges, runs_after: int) -> list[tuple[Cause, float]]:
     """The change in what each cause adds to the cost per run, the largest first. Small ones are left out."""
-    old, new = dict(shown(before)), dict(shown(after))
+    old, new = (dict(shown(each, is_of_one_skill=True)) for each in (before, after))
+    # Where one side has lines with fewer names, a cause would only seem to have moved between those.
+    coarse = {cause.cause for cause in (*old, *new) if cause.name is None} & {OPENING, MISS, "earlier"}
+    old, new = (
+        joined([defaultdict(Charge, each)], lambda cause: Cause(cause.cause) if cause.cause in coarse else cause)
+        for each in (old, new)
+    )
     changes = {
         cause: new.get(cause, Charge()).dollars / runs_after - old.get(cause, Charge()).dollars / runs_before
         for cause in {**old, **new}

@@ -78,6 +78,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     lacks_lines: bool | None = None
     experiment: str | None = None
     causes: msgspec.Raw = NO_CAUSES  # most reports do without them, and decoded they would double a line's size
+    what_if: msgspec.Raw = NO_CAUSES
     session_total: dict[str, Any] | None = None
 
 
@@ -87,13 +88,20 @@ _decode = msgspec.json.Decoder(Line).decode
 def decode(raw: bytes) -> Line:
     line = _decode(raw.removeprefix(BOM_UTF8))
     if line.causes != NO_CAUSES:
-        line.causes = line.causes.copy()  # or it would keep all of `raw`
-        if bytes(line.causes)[:1] != b"{":
-            raise ValueError("Expected `object | null` - at `$.causes`")
+        line.causes = _object(line.causes, "causes")
+    if line.what_if != NO_CAUSES:
+        line.what_if = _object(line.what_if, "what_if")
     line = line if line.v or line.agent_id else _from_shell_plugin(line)
     for name in NAMES if not raw.isascii() or b"\\u" in raw else ():
         setattr(line, name, (text := getattr(line, name)) and composed(text))
     return line
+
+
+def _object(raw: msgspec.Raw, name: str) -> msgspec.Raw:
+    raw = raw.copy()  # or it would keep all of its line
+    if memoryview(raw)[0] != ord("{"):
+        raise ValueError(f"Expected `object | null` - at `$.{name}`")
+    return raw
 
 
 def encode(line: Line) -> bytes:

@@ -30,12 +30,9 @@ def test_naming_a_model_saves_what_was_predicted(claude, rig):
     first, second = usage(5, 500, 0, 20_000, cache_creation={}), usage(5, 900, 20_000, 3000, cache_creation={})
     steps = [Step(ECHO, first), Step(usage=second)]
     before = claude.play(scenario(steps))
-    finding = advice(rig)["inherited model"]
+    finding = advice(rig, "x")["cheaper model"]
     after = claude.play(scenario(steps, re.search("`(model: .*?)`", finding["edit"])[1] + "\n"))
     assert before["total_cost_usd"] - after["total_cost_usd"] == pytest.approx(finding["saving_usd"], rel=0.1)
-
-    named = claude.play(scenario(steps, "model: opus\n"))
-    assert "inherited model" not in advice(rig, "--session", named["session_id"])
 
 
 def cached(tools, sent, new, after_pause=False):

@@ -1,13 +1,16 @@
 """`submetrics setup` with the real `claude plugin`."""
 
 import json
+import re
 import shutil
 import subprocess
+import time
 from functools import partial
 
 import pytest
 
 from rig import PROGRAM, ROOT
+from submetrics_made_up.session import usage
 
 from .fake_api import Step
 from .scenarios import Scenario, waited
@@ -166,3 +169,13 @@ def test_doctor_names_the_managed_setting_that_blocks_the_hooks(claude, rig, sub
         said = process.communicate(timeout=120)[0]
     assert bool(rig.main_lines()) == (key is None)
     assert (f"managed settings block our hooks, by {key}" if key else "is enabled") in said
+
+
+def test_it_ends_with_the_largest_causes_and_saving_though_the_work_is_old(claude, rig):
+    main = rig.session(now=time.time() - 90 * 86_400).main()
+    main.ask("p1")
+    main.work([usage(0, 200, 0, 10_000)], tool={"name": "Read"})
+    main.finish(usage(0, 100, 10_000, 3000))
+    with claude.submetrics(["setup", "--yes"], {}) as process:
+        last_screen = "\n".join(process.communicate(timeout=120)[0].splitlines()[-24:])
+    assert re.search("largest causes.*opening.*tool Read.*output.*Cheaper model: save", last_screen, re.DOTALL)

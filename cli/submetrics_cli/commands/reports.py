@@ -143,12 +143,16 @@ def skill(name: str, per: str, form: str, limit: int | None, scope: Scope, filte
 @click.command()
 @click.argument("name", metavar="[SKILL]", required=False)
 @click.option("--call", "call_id", metavar="ID", help="Only this call. The start of its id will do.")
+@click.option("--tool", metavar="NAME", help="List this tool's most expensive files, commands or calls.")
+@click.option("--opening", is_flag=True, help="List the parts of the opening prompt, and whether they were used.")
 @report_format
 @limit_option
 @filter_options
 def why(
     name: str | None,
     call_id: str | None,
+    tool: str | None,
+    opening: bool,
     form: str,
     limit: int | None,
     scope: Scope,
@@ -158,10 +162,19 @@ def why(
 
     Example: submetrics why review --since 7d
     """
-    from ..reports import output, why
+    from ..reports import items, output, why
+    from ..reports.call import find_call
     from .reading import select
 
     if name is not None and filters.skill not in (None, name):
         raise click.UsageError("SKILL and --skill name different skills")
     chosen = select(named_files(), dataclasses.replace(filters, skill=name or filters.skill), scope)
-    output.show(why.report(chosen, call_id, limit, form), chosen, form)
+    if tool is not None and opening:
+        raise click.UsageError("give either --tool or --opening")
+    if call_id is not None and (opening or tool is not None):
+        chosen = dataclasses.replace(chosen, chosen=find_call(chosen.chosen, call_id)[0])
+    if tool is not None:
+        report = items.of_tool(chosen, tool, limit, form)
+    else:
+        report = items.of_opening(chosen, limit, form) if opening else why.report(chosen, call_id, limit, form)
+    output.show(report, chosen, form)

@@ -4,15 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from submetrics_collector import files
 from submetrics_ledger.errors import UserError
 
 from ..installation import own_context
-from ..options import the_log, the_log_to_write
+from ..options import named_files, the_log, the_log_to_write
 from ..terminal import printable
 from .backfill import backfill
 from .doctor import doctor
-from .reports import summary
 
 if TYPE_CHECKING:
     from ..setup.plan import Plan
@@ -96,12 +94,24 @@ def _carry_out(plan: "Plan", *, asks: bool) -> bool:
 
 
 def _show_last_30_days() -> None:
-    _heading("The last 30 days")
-    places = the_log_to_write()
-    if any(files.stat(each.log).size for each in (places, places.main)):
-        _run(summary, "--since", "30d")
-    else:  # the summary would advise what has just been done
+    from submetrics_ledger.filters import Filters
+    from submetrics_ledger.moments import moment
+    from submetrics_ledger.scopes import Scope
+
+    from ..reports import first_look, output, summary
+    from ..reports.selection import Selection
+    from .reading import select
+
+    recent = select(named_files(), Filters(since=moment("30d")), Scope.ALL)
+    if not recent.logged.count():  # the summary would advise what has just been done
+        _heading("The last 30 days")
         click.echo("Nothing is logged yet. Work in Claude Code, then run `submetrics summary`.")
+        return
+    has_recent = bool(recent.chosen.count())
+    _heading("The last 30 days" if has_recent else "What is logged")
+    chosen = recent if has_recent else Selection(recent.opened, recent.logged)
+    output.show(summary.report(chosen, ["skill"], None, "table"), chosen, "table")
+    first_look.show(chosen)
 
 
 def _confirm(question: str) -> bool:

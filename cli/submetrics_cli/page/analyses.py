@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from submetrics_ledger.advice import advice_on, opening_tokens_in
+from submetrics_ledger.advice import advice_on
+from submetrics_ledger.advice.finding import Habits
 from submetrics_ledger.call import Call
-from submetrics_ledger.charges import Charges, charges_of, shown
+from submetrics_ledger.charges import shown
 from submetrics_ledger.evidence import Evidence
-from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import Run, finished, runs_in, runs_of
 from submetrics_ledger.summary import grouped, sums_of
 from submetrics_ledger.versions import versions_of
 
+from ..habits import habits_behind
 from ..reports import causes, verdicts
 from ..reports.renderers import for_page
 from ..reports.selection import Selection
@@ -21,20 +22,27 @@ Json = dict[str, Any]
 
 def analyses_of(calls: list[Call], selection: Selection) -> Json:
     """For all calls, and as lists of pairs for each skill and each session by its name."""
-    prices, opening_tokens = selection.logged.table.prices, opening_tokens_in(selection.logged)
+    prices = selection.logged.table.prices
+    whole = Evidence(calls, prices)
+    habits = habits_behind(selection.chosen, selection.logged, whole.charges(), has_skills=True)
     has_all_work = selection.chosen.filters.skill is None and selection.scope == "all"
     runs_by_skill = runs_of(calls, selection.chosen) if has_all_work else runs_in(selection.chosen)
 
     def of_skill(name: str | None, own: list[Call]) -> Json:
         runs = runs_by_skill.get(name, []) if name else []
-        why = _why(own, prices, finished(runs), opening_tokens if name else None)
+        why = _why(own, whole.where(lambda each: each.skill == name), habits, name, finished(runs))
         return why | _versions(runs, selection) if name else why
 
     def of_session(name: str | None, own: list[Call]) -> Json:
-        return {"causes": _causes(own, charges_of(own, prices))}
+        return _why(own, Evidence(own, prices), habits)
 
     return {
-        "all": _why(calls, prices),
+        "all": _why(
+            calls,
+            whole,
+            habits,
+            next(iter(runs_by_skill)) if selection.chosen.filters.skill and runs_by_skill else None,
+        ),
         **{
             key: [(printable(name or ""), analyse(name, own)) for (name,), own in grouped(calls, [key]).items()]
             for key, analyse in (("skill", of_skill), ("session", of_session))
@@ -42,15 +50,13 @@ def analyses_of(calls: list[Call], selection: Selection) -> Json:
     }
 
 
-def _causes(calls: list[Call], charges: Charges, runs: int = 0) -> list[Json]:
-    return for_page(causes.sheet_of(shown(charges), sums_of(calls), runs))
-
-
-def _why(calls: list[Call], prices: Prices, runs: int = 0, opening_tokens: int | None = None) -> Json:
-    evidence = Evidence(calls, prices)
-    charges, findings, total = evidence.charges(), advice_on(evidence, opening_tokens), sums_of(calls)
-    advice = [list(map(printable, (causes.headline(each, total), each.evidence, each.edit))) for each in findings]
-    return {"causes": _causes(calls, charges, runs), "advice": advice, "lastWord": causes.last_word_on(findings)}
+def _why(calls: list[Call], evidence: Evidence, habits: Habits, skill: str | None = None, runs: int = 0) -> Json:
+    charged, findings = shown(evidence.charges(), is_of_one_skill=bool(skill)), advice_on(evidence, habits, skill)
+    return {
+        "causes": for_page(causes.sheet_of(charged, sums_of(calls), runs)),
+        "advice": list(map(causes.in_words, findings)),
+        "lastWord": printable(causes.last_word_on(findings, evidence, skill)),
+    }
 
 
 def _versions(runs: list[Run], selection: Selection) -> Json:

@@ -46,7 +46,7 @@ function viewAt(steps) {
   const calls = callsAt(inSession ? steps.slice(-1) : steps);
   const total = sumsOf(calls);
   const cards = inSession
-    ? [sessionCard(calls, steps.slice(0, -1)), causesCard(analysisAt(steps))]
+    ? [sessionCard(calls, steps.slice(0, -1)), whyCards(analysisAt(steps))]
     : breakdown(total, steps);
   return { cards: [heading(calls, steps), totals(total, steps), ...cards], notes: notesOn(total, steps) };
 }

@@ -14,7 +14,7 @@ from submetrics_ledger.summary import sums_of
 from submetrics_ledger.turns import session_tree
 
 from ..terminal import printable
-from ..transcript_view import transcripts_of
+from ..transcripts.finding import Transcripts
 from . import causes, cells, log
 from .output import Drawn, Report, Row
 from .selection import Selection
@@ -42,10 +42,10 @@ def report(selection: Selection, wanted: str) -> Report:
     placed = members[call.agent_id]
     parent = members.get(placed.parent_agent_id) if placed.parent_agent_id else None
     children = [each for each in members.values() if each.parent_agent_id == call.agent_id]
-    total, charged = sums_of([call]), shown(charges_of([call], prices))
+    total, charged = sums_of([call]), shown(charges_of([call], prices), is_of_one_skill=False)
     parts = [Call([part], prices) for part in call.parts]
     models = list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
-    path = next((path for path, _ in transcripts_of([call])), None)
+    path = next((each.path for each in Transcripts().of([call])), None)
 
     def draw() -> Iterator[Drawn]:
         yield Text(printable(cells.description(placed) or "(no description)"), "bold")

@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from submetrics_ledger.advice import Finding
-from submetrics_ledger.charges import Cause, Charge
+from rich.console import Group
+from rich.padding import Padding
+from rich.text import Text
+
+from submetrics_ledger.advice.finding import Finding
+from submetrics_ledger.advice.prompt import on_a_thousand
+from submetrics_ledger.charges import UNKNOWN, Cause, Charge, dollars_in
 from submetrics_ledger.cost import Cost
+from submetrics_ledger.evidence import Evidence
 from submetrics_ledger.summary import Sums
 
+from ..terminal import printable
 from . import cells
 from .output import Row
 from .sheets import Column, Sheet, figure, name, share
@@ -23,6 +30,26 @@ MEANINGS = {
     "cache_miss": "not found in the cache",
     "other": "compaction, side requests",
     "unknown": "logged without causes",
+}
+BY_NAME = {
+    "system": "system prompt",
+    "tools": "built-in tools",
+    "instructions": "CLAUDE.md and rules",
+    "memory": "Claude Code's memory",
+    "skills": "the list of skills",
+    "agents": "the list of agents",
+    "hooks": "what hooks printed",
+    "task": "the first prompt",
+    "mcp": "an MCP server",
+    "summary": "a compaction's summary",
+    "pause": "after 5 to 60 minutes",
+    "idle": "after over an hour",
+    "switch": "another model or effort",
+}
+SURENESS = {
+    "exact": "This is exact for the work shown.",
+    "same tokens": "This is the price of the same tokens. It does not say whether the work is as good.",
+    "at most": "The real saving may be smaller.",
 }
 Charged = list[tuple[Cause, Charge]]
 
@@ -44,7 +71,7 @@ class Shown(NamedTuple):
 def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> Sheet[Shown]:
     columns: list[Column[Shown]] = [
         name("Cause", lambda row: cells.cause(row.cause)),
-        name("What it is", lambda row: MEANINGS.get(row.cause.cause), ""),
+        name("What it is", lambda row: meaning_of(row.cause), ""),
         figure("Tokens", lambda row: row.tokens),
         figure("Cost", lambda row: row.cost),
     ]
@@ -56,19 +83,35 @@ def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> S
     return Sheet(columns, rows, Shown(Cause("total"), cells.total_tokens(total), Cost.of(total)), hidden)
 
 
-def headline(finding: Finding, total: Sums) -> str:
-    share = cells.percent(_share(finding.saving_usd, total))
-    return f"{finding.finding.capitalize()}: save {cells.dollars(finding.saving_usd)} ({share})"
+def meaning_of(cause: Cause) -> str | None:
+    is_fixed = cause.cause not in ("tool", "earlier")
+    return (is_fixed and BY_NAME.get((cause.name or "").partition(":")[0])) or MEANINGS.get(cause.cause)
 
 
-def last_word_on(findings: list[Finding]) -> str | None:
-    return (
-        None
-        if len(findings) == 1
-        else "These savings overlap, so do not add them."
-        if findings
-        else "Nothing stands out."
-    )
+def in_words(finding: Finding) -> list[str]:
+    """Its headline, why, and what to change."""
+    saving = f"{'at most ' * (finding.basis == 'at most')}{cells.dollars(finding.saving_usd)}"
+    headline = f"{finding.finding.capitalize()}: save {saving} ({cells.percent(finding.share)})"
+    return list(map(printable, (headline, f"{finding.evidence} {SURENESS[finding.basis]}", finding.edit)))
+
+
+def drawn(finding: Finding) -> Group:
+    headline, *rest = in_words(finding)
+    return Group(Text(headline, "bold"), Padding(Text("\n".join(rest)), (0, 0, 0, 2), expand=False))
+
+
+def last_word_on(findings: list[Finding], evidence: Evidence, skill: str | None) -> str:
+    charges, current = evidence.charges(), evidence.current()
+    words = ["These savings overlap, so do not add them."] * (len(findings) > 1)
+    if not findings:
+        has_causes = any(cause != UNKNOWN for cause in charges)
+        words.append("Nothing stands out." if has_causes else "These lines have no causes to judge by.")
+    if skill and current.groups and len(current.groups) < len(evidence.groups):
+        cost = cells.dollars(dollars_in(current.charges()))
+        words.append(f"The advice is for the skill's current version, which cost {cost}.")
+    if all(each.finding != "large opening" for each in findings) and (thousand := on_a_thousand(charges)):
+        words.append(thousand)
+    return " ".join(words)
 
 
 def _share(dollars: float | None, total: Sums) -> float | None:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-from rich.console import Group
-from rich.padding import Padding
 from rich.text import Text
 
-from submetrics_ledger.advice import advice_on, opening_tokens_in
+from submetrics_ledger.advice import advice_on
 from submetrics_ledger.charges import UNKNOWN, shown
 from submetrics_ledger.evidence import Evidence
 from submetrics_ledger.runs import finished, runs_of_one_skill
 from submetrics_ledger.words import counted
 
+from ..habits import habits_behind
 from ..terminal import printable
-from ..transcript_view import Result, View, view_of
+from ..transcripts.items import Result, View, view_of
 from . import causes, cells
 from .call import find_call
 from .output import Drawn, Report, Row, most_rows
@@ -38,11 +37,11 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
     skill = next((call.skill for call in query.calls(limit=1)), None) if query.filters.skill is not None else None
     runs = runs_of_one_skill(query) if skill else []
     called = what_they_called(runs, query.scope) if call_id is None else ""
-    advice = advice_on(evidence, opening_tokens_in(selection.logged) if skill else None)
-    every = shown(charges)
+    advice = advice_on(evidence, habits_behind(query, selection.logged, charges, has_skills=bool(skill)), skill)
+    every = shown(charges, is_of_one_skill=bool(skill))
     charged = every[: most_rows(limit, form)]
     is_of_one = call_id is not None or query.filters.session is not None
-    view = view_of(list(query.calls()), prices) if total.kinds and is_of_one and form != "csv" else None
+    view = view_of(query) if total.kinds and is_of_one and form != "csv" else None
 
     def draw() -> Iterator[Drawn]:
         if skill:
@@ -52,12 +51,9 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
             yield printable(f"A run also pays for the skills that it calls: {called}.")
         if is_of_one:
             yield from _view(view)
-        for each in advice:
-            words = Text(f"{printable(each.evidence)}\n{printable(each.edit)}")
-            yield Group(
-                Text(printable(causes.headline(each, total)), "bold"), Padding(words, (0, 0, 0, 2), expand=False)
-            )
-        yield from filter(None, [causes.last_word_on(advice)])
+        yield from map(causes.drawn, advice)
+        if words := causes.last_word_on(advice, evidence, skill):
+            yield printable(words)
         if UNKNOWN in charges:
             yield "`unknown` is work that was logged without causes. `submetrics backfill` adds them for 30 days."
 
@@ -92,4 +88,3 @@ def _view(view: View | None) -> Iterator[Drawn]:
         yield Text.assemble(facts, "\n", (chart, "cyan"))
     if view.tool_results:
         yield Sheet(RESULT_COLUMNS, view.tool_results)
-        yield Text("These are from whole transcripts, and include what later prompts paid as `earlier`.", "dim")

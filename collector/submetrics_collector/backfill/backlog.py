@@ -119,6 +119,6 @@ def _sessions_by_id(checkpoint: Checkpoint) -> dict[str, str]:
 
 
 def _as_logged(line: Json) -> Json:
-    """A transcript is read again if this release may find a count in it, or causes, where its line has none."""
-    is_complete = line.get("accuracy") in COUNTED and ("causes" in line or "session_total" in line)
+    """A transcript is read again if this release may find a count in it, or finer causes, than its line has."""
+    is_complete = line.get("accuracy") in COUNTED and ("what_if" in line or "session_total" in line)
     return line if not line or is_complete else {**line, "transcript_bytes": 0}

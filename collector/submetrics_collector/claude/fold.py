@@ -138,6 +138,7 @@ class Fold:
             "status": "completed",
             "kind": "side",
             "causes": {},
+            "what_if": {},
         }
 
     def _add_main(self, work: Work, known: Mapping[str, float], grown: set[str]) -> None:

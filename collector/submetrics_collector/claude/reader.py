@@ -10,7 +10,21 @@ import zlib
 from .. import values
 from . import messages
 from .rows import Rows
-from .steps import Addition, Damage, Denial, Failure, Halt, Message, Note, Notification, Progress, Request
+from .steps import (
+    MESSAGES,
+    SUMMARY,
+    TOOLS,
+    Addition,
+    Damage,
+    Denial,
+    Failure,
+    Halt,
+    Message,
+    Note,
+    Notification,
+    Progress,
+    Request,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +34,8 @@ if TYPE_CHECKING:
     from .steps import Step
 
 NOTES = (b'"fork-context-ref"', b'"cost-state"', b'"pr-link"', b'"compact_boundary"', b'"hook_stopped_continuation"')
+SHAPE = b'"api-request-shape"'
+LISTINGS = (b'"agent_listing_delta"', b'"mcp_instructions_delta"', b'"deferred_tools_delta"')  # they can come late
 BUDGET_OPENING = messages.BUDGET_OPENING.encode()
 HEAD_BYTES = 600  # a tool result or a note says what it is this early in its row
 TAIL_BYTES = 1000  # and a response this late
@@ -47,14 +63,14 @@ class Reader:
         return {
             "rows": (self.rows.position, self.rows.mark),
             "request": self._request and self._request.saved(),
-            "additions": list(map(vars, self._additions)),
+            "additions": [(each.size, each.cause) for each in self._additions],
             "plain": {name: getattr(self, name) for name in ("_tool_names", "_keys", "_seen", "_is_repeating")},
         }
 
     def restore(self, saved: Json) -> None:
         self.rows.position, self.rows.mark = saved["rows"]
         self._request = saved["request"] and Request.restored(saved["request"])
-        self._additions = [Addition(**each) for each in saved["additions"]]
+        self._additions = [Addition(*each) for each in saved["additions"]]
         vars(self).update(saved["plain"])
 
     def __iter__(self) -> Iterator[Step]:
@@ -65,6 +81,8 @@ class Reader:
             if b'"progress"' in head and _is_progress(head):
                 if b'"agent_progress"' in raw:
                     yield Progress(raw)
+            elif SHAPE in head[:40]:
+                self._take_shape(raw)
             elif (at := head.find(b'"tool_result"')) >= 0 and _is_plain_result(raw, at):
                 yield from self._tool_result(raw, at)
             else:
@@ -93,9 +111,24 @@ class Reader:
                 yield Damage(_name_of(raw))
         elif (at := raw.find(b'"rendered":')) >= 0:  # a reminder, as the model gets it
             if not self._is_repeating:
-                self._additions.append(Addition(max(1, raw.find(b'"renderedRole"', at) - at)))
+                self._take_reminder(raw, max(1, raw.rfind(b'"renderedRole"', at) - at))
         elif not self._request and b'"output_tokens"' in raw:
             self.has_foreign_usage = True
+
+    def _take_reminder(self, raw: bytes, size: int) -> None:
+        if self._request and not any(kind in raw[:HEAD_BYTES] for kind in LISTINGS):
+            self._additions.append(Addition(size))
+        else:
+            from .opening import additions_in
+
+            self._additions += additions_in(self.parse(raw), size)
+
+    def _take_shape(self, raw: bytes) -> None:
+        """The system prompt and the tools."""
+        if not self._request and not any(each.cause == TOOLS for each in self._additions):
+            from .opening import additions_in
+
+            self._additions += additions_in(self.parse(raw))
 
     def _is_new(self, name: str) -> bool:
         self._is_repeating = name in self._seen
@@ -112,7 +145,7 @@ class Reader:
         size = (end if end > 0 else len(raw)) - start
         if raw.find(b'"image"', start, start + HEAD_BYTES) >= 0:
             size = min(size, IMAGE_BYTES)
-        self._additions.append(Addition(size, use, name := self._tool_names.pop(use, None)))
+        self._additions.append(Addition.of_tool(size, use, name := self._tool_names.pop(use, None)))
         if name in messages.TOOLS_THAT_START and BUDGET_OPENING in raw[start : start + 100] and b'"is_error"' in raw:
             yield Denial()
         yield Message(raw, self.parse)
@@ -120,9 +153,12 @@ class Reader:
     def _message(self, message: Message) -> Message:
         for block in message.results:
             use = str(block.get("tool_use_id"))
-            self._additions.append(Addition(len(str(block.get("content"))) + 1, use, self._tool_names.pop(use, None)))
+            size = len(str(block.get("content"))) + 1
+            self._additions.append(Addition.of_tool(size, use, self._tool_names.pop(use, None)))
         if message.words:
-            self._additions.append(Addition(len(message.words)))
+            self._additions.append(
+                Addition(len(message.words), SUMMARY if message.row.get("isCompactSummary") else MESSAGES)
+            )
         return message
 
     def _response(self, row: Json) -> Request | None:

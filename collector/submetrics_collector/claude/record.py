@@ -35,7 +35,7 @@ def record_of(
     if accuracy in COUNTED:
         extra = compactions or []
         counts = counted_fields(UsageSum([*totals.usage.entries(), *extra]).entries(), model, totals.context_tokens)
-        counts["causes"] = totals.causes.so_far(extra)
+        counts |= totals.causes.so_far(extra)
     else:
         counts = _reported_fields(response, model)
     return line_with(
@@ -61,7 +61,7 @@ def records_by_day(agent: Agent, record: Json) -> list[Json]:
     resumes: list[Json] = [] if agent.has_beginning else [{"ts": clock.stamp(agent.totals.time.started or 0)}]
     for pause in agent.totals.pauses:
         if pause["causes"] is not None:
-            so_far = {"causes": pause["causes"], "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
+            so_far = {**pause["causes"], "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
             counts = counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
             records.append({**record, "ts": clock.stamp(pause["ended"] or 0), **so_far, **counts, RESUMES: resumes})
         resumed = clock.stamp(clock.seconds(pause["resumed"]) or 0)
@@ -76,7 +76,7 @@ def stretch_record(stretch: Json, session_id: str, origin: Origin, status: str, 
     figures = {"accuracy": "unknown", "model": short_name(counts["model"])}
     if not _has_no_count(counts["usage"], is_short=is_short):
         figures = counted_fields(counts["usage"], counts["model"], counts["context_tokens"])
-        figures.update(accuracy="lower_bound" if is_short else "exact", causes=stretch["causes"])
+        figures.update(accuracy="lower_bound" if is_short else "exact", **stretch["causes"])
     return line_with(
         ts=clock.stamp(ended),
         session=stretch["session"] or session_id,

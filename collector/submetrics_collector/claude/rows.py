@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 BUFFER = 256 * 1024
 MARK_BYTES = 100  # a row starts with the id of the one before it
-REQUEST_COPY = b'{"type":"api-request'  # large rows that repeat what was sent, messages included
+REQUEST_COPY = (b'{"type":"api-request"', b'{"type":"api-request-blob"')  # they repeat the messages that were sent
 
 
 class Rows:

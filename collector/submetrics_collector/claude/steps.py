@@ -13,17 +13,20 @@ if TYPE_CHECKING:
 FINAL_REASONS = ("end_turn", "stop_sequence", "refusal")
 
 
+MESSAGES, SUMMARY, TOOLS = "messages", "messages:summary", "opening:tools"
+
+
 class Addition:
-    """What came into the prompt between two requests: a tool's result, or else a message."""
+    """What came into the prompt between two requests: a tool's result, a message, or a part of the opening."""
 
-    def __init__(self, size: int, tool_use: str | None = None, name: str | None = None) -> None:
+    def __init__(self, size: int, cause: str = MESSAGES, source: str = "") -> None:
         self.size = size  # in bytes, of what the model gets
-        self.tool_use = tool_use
-        self.name = name  # the tool's
+        self.cause = cause
+        self.source = source  # the tool use, file, skill or hook. It is never stored
 
-    @property
-    def is_message(self) -> bool:
-        return self.tool_use is None
+    @classmethod
+    def of_tool(cls, size: int, use: str, name: str | None) -> Addition:
+        return cls(size, f"tool:{name or '(unknown)'}", use)
 
 
 class Request:
@@ -55,6 +58,12 @@ class Request:
     @property
     def prompt_tokens(self) -> int:
         return tokens(self.usage[0]) - self.usage[0]["output_tokens"] if self.usage else 0
+
+    @property
+    def content_bytes(self) -> int:
+        """Of what the model wrote in this row."""
+        blocks = values.mappings(self.message.get("content"))
+        return sum(len(str(each.get("input") or each.get("text") or each.get("thinking") or "")) for each in blocks)
 
     @property
     def is_blank(self) -> bool:

@@ -42,7 +42,7 @@ class RequestSum:
             causes.begin(request, is_new_prompt=is_new_prompt)
         self.count(request)
         if request.key == next(reversed(self.requests), None):
-            causes.revise(self.requests[request.key])
+            causes.revise(self.requests[request.key], request)
 
     def count(self, request: Request) -> None:
         self.hides_requests = self.hides_requests or (bool(request.tool_uses) and request.hides_requests)

@@ -1,4 +1,4 @@
-"""The layout of a line's `causes`: by group, then by cause, a row of token counts."""
+"""The layout of a line's `causes` and `what_if`: by group, then by label, a row of token counts."""
 
 from __future__ import annotations
 
@@ -9,8 +9,16 @@ if TYPE_CHECKING:
     from ..values import Json
 
 COLUMNS = ("cache_read", "cache_write", "input", "cache_write_1h", "output")  # the rates that they are paid at
-READ, OUTPUT = 0, 4
-MISS, MISS_AFTER_PAUSE = "cache_miss", "cache_miss:pause"  # a pause that the one-hour cache would have outlasted
+READ, WRITE, OUTPUT = 0, 1, 4
+OPENING, MISS = "opening", "cache_miss"
+EARLIER = "earlier:"  # before a label: those tokens were there before the prompt
+
+# The labels of `what_if`. Its rows are within those of `causes`, or were never paid, so no sum includes them.
+THOUSAND = "opening"  # what 1,000 tokens of the opening paid
+IDLE = "idle"  # what the conversation from before an idle hour paid
+SHORT_CACHE = "5m"  # what a five-minute cache would have written, where the one-hour cache was read
+BEYOND = "beyond:"  # and then a key of LIMITS: what results paid for their size over that limit
+LIMITS = {"Read": 5000, "mcp": 5000, "Bash": 10_000}  # tokens, and for Bash characters. Lines rely on these figures
 
 
 def columns_of(entry: Json) -> list[int]:

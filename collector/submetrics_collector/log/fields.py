@@ -78,6 +78,7 @@ FIELDS = (
     Field("experiment", TEXT, FIRST, KEEP, ABSENT),
     # The totals so far, so that a later part can add those of earlier ones.
     Field("causes", OBJECT, LAST, EACH_GROUP, ABSENT),
+    Field("what_if", OBJECT, LAST, EACH_GROUP, ABSENT),  # it also tells that `causes` has its finer names
     Field("session_total", OBJECT, LAST, DROP, ABSENT),
 )
 

@@ -67,10 +67,13 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
         logged |= _still_shown(logged, resumes)
     gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
     if gain == 0 and not _is_better_informed(record, held):
-        if "causes" in logged or "causes" not in record:
+        if "what_if" in logged or "what_if" not in record:
             return None
         # It adds the causes to the lines of an earlier release, and changes nothing else.
-        record = {**logged, **{name: record[name] for name in ("causes", "model_inherited") if name in record}}
+        record = {
+            **logged,
+            **{name: record[name] for name in ("causes", "what_if", "model_inherited") if name in record},
+        }
     elif gain < 0:
         return None
 
