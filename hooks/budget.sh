@@ -10,7 +10,7 @@ for config in "${XDG_CONFIG_HOME:-$HOME/.config}/submetrics/config.toml" \
   "$HOME/Library/Application Support/submetrics/config.toml" "$log.d/config.toml"; do
   [ -f "$config" ] && [ -r "$config" ] || continue
   while read -r line || [ -n "$line" ]; do
-    case ${line%%#*} in *session_usd* | *session_calls* | *call_usd* | *day_usd* | *run_usd*)
+    case ${line%%#*} in *session_usd* | *session_calls* | *call_usd* | *day_usd* | *run_usd* | *_percent*)
       SUBMETRICS_BUDGET=$config
       break 2
       ;;

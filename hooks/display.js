@@ -1,4 +1,5 @@
 // What Claude Code shows of us with no request: /submetrics, and a subagent's skill on its row.
+// It also stores a subscription's limits, which no other hook is told.
 // Every figure comes from a program, and logging does not depend on this module.
 
 const RETRY_MS = 1000; // a subagent's first response is written a little after it arrives
@@ -6,15 +7,29 @@ const TRIES = 3;
 const NEWS_MS = 30_000;
 const facts = new Map(); // by subagent
 let newsShown = "";
+let limitsSeen = "[]";
+let storing;
 
 async function submetrics($, ...words) {
   const run = (program) => $.process.run([program, ...words], { env: { COLUMNS: "100" } });
   return run(`${$.plugin.root}/bin/submetrics`).catch(() => run("submetrics"));
 }
 
+async function python($, script, words) {
+  return (await $.process.run(["python3", "-I", "-S", `${$.plugin.root}/hooks/${script}`, ...words])).stdout;
+}
+
 async function client($, verb, ...words) {
-  const script = `${$.plugin.root}/hooks/display.py`;
-  return (await $.process.run(["python3", "-I", "-S", script, verb, await $.session.id(), ...words])).stdout;
+  return python($, "display.py", [verb, await $.session.id(), ...words]);
+}
+
+async function storeLimits($, rateLimits) {
+  const [limits, now] = [JSON.stringify(rateLimits ?? []), `${Date.now()}`];
+  if (limits !== limitsSeen) {
+    limitsSeen = limits;
+    storing = $.session.id().then((id) => python($, "sample.py", [id, now, limits]));
+  }
+  await storing?.catch(() => {});
 }
 
 async function costs($) {
@@ -43,6 +58,17 @@ async function showBudgetNews($, path) {
 export function register(on) {
   on("session.start", async ($, event, next) => {
     await $.command.register({ name: "submetrics", description: "This session's costs, and their causes" });
+    return next(event);
+  });
+
+  on("session.measure", async ($, event, next) => {
+    await storeLimits($, event.rateLimits);
+    return next(event);
+  });
+
+  // The budget is asked next, and must know of the response that wants this subagent.
+  on("tool.call", { tool: "Agent" }, async ($, event, next) => {
+    await storeLimits($, (await $.session.usage()).rateLimits);
     return next(event);
   });
 

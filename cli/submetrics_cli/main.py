@@ -18,6 +18,7 @@ from .commands.doctor import doctor
 from .commands.experiment import try_
 from .commands.export import export
 from .commands.html import html
+from .commands.limits import limits
 from .commands.reports import call, log, session, sessions, skill, summary, why
 from .commands.service import service
 from .commands.setup import setup
@@ -58,6 +59,7 @@ class Commands(click.Group):
         doctor,
         export,
         html,
+        limits,
         log,
         service,
         session,

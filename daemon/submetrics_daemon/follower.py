@@ -11,6 +11,7 @@ from submetrics_collector.claude.layout import SessionFiles
 from submetrics_collector.claude.session import Session
 from submetrics_collector.claude.work import Call
 from submetrics_collector.context import Context
+from submetrics_collector.log import windows
 from submetrics_collector.log.places import Places
 from submetrics_collector.sessions.owners import Owners, all_owners
 from submetrics_ledger.limits import Spend, counted_by
@@ -51,7 +52,11 @@ class Follower:
 
     def standing(self, session: str) -> Standing:
         calls = live.subagents if (live := self.sessions.get(session)) else []
-        return Standing(self.current.config.budget, calls, self._spends.get(session, []), self.today)
+        budget = self.current.config.budget
+        has_percent = budget.five_hour_percent is not None or budget.week_percent is not None
+        sampled = windows.windows_in(self.places.samples, latest_only=True) if has_percent else []
+        open_ones = list(windows.current(sampled, time.time()).values())
+        return Standing(budget, calls, self._spends.get(session, []), self.today, open_ones)
 
     def home_of(self, agent_id: str | None) -> str | None:
         """The session that a subagent counts for. After `/clear` its events name another."""

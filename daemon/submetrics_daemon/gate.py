@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from submetrics_collector.claude.messages import BUDGET_OPENING
 from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit, Spend
-from submetrics_ledger.words import in_dollars
+from submetrics_ledger.words import in_dollars, upcoming
 
 from .current_config import CurrentConfig
 from .live import LiveCall
@@ -81,6 +81,7 @@ class Gate:
         else:
             tagged = standing.reached_by(Spend(skill=request.skill, prompt_id=work.prompt_id))
             limits = [*standing.reached_by(work), *tagged, *standing.calls_reached(admitted, request.tool_use_id)]
+            limits += (each for each in standing.of_subscription() if each.is_reached)
         limits = list({each.name: each for each in limits}.values())
         self._warn(request, standing, limits)
         if limits and standing.budget.action != "warn":
@@ -139,6 +140,10 @@ def _facts(limits: list[Limit], standing: Standing) -> str:
 def _fact(limit: Limit, standing: Standing) -> str:
     if limit.key == "session_calls":
         return f"this session has made {limit.spent:,} of its {limit.allowed:,} subagent calls"
+    if limit.key.endswith("_percent"):
+        name, lifts = "weekly" if limit.key == "week_percent" else "five-hour", upcoming(float(limit.subject))
+        used = f"{limit.spent:g}% of the {name} limit is used"
+        return f"{used}, and subagents may only go up to {limit.allowed:g}% until it resets {lifts}"
     has_main = standing.budget.scope == "all"
     who = {
         "session_usd": "this session has" if has_main else "this session's subagents have",

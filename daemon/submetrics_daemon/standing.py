@@ -1,13 +1,17 @@
 """Where a session stands against the budget: the limits that each piece of its work has reached."""
 
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass
 
+from submetrics_collector.log.windows import Window
 from submetrics_ledger.config import Budget
 from submetrics_ledger.limits import Limit, Spend, counted_by, limits_on
 
 from .live import LiveCall
+
+WINDOW_KEYS = {"five_hour": "five_hour_percent", "seven_day": "week_percent"}
 
 
 @dataclass
@@ -16,6 +20,8 @@ class Standing:
     calls: list[LiveCall]
     spends: list[Spend]
     today: Spend | None  # over all sessions
+    windows: list[Window]  # the open ones of a subscription
+    as_of: float = math.inf
 
     def call(self, agent_id: str | None) -> LiveCall | None:
         return next((each for each in self.calls if each.agent_id == agent_id), None)
@@ -27,7 +33,17 @@ class Standing:
         return next((each for each in own if agent_id or prompt_id in (None, each.turn_id)), unknown)
 
     def limits_on(self, work: Spend) -> list[Limit]:
-        return limits_on(work, self.budget.fields(), self.spends, self.today)
+        in_dollars = limits_on(work, self.budget.fields(), self.spends, self.today)
+        return [*in_dollars, *self.of_subscription()] if work.agent_id else in_dollars
+
+    def of_subscription(self) -> list[Limit]:
+        """They hold for subagents alone, so that the user keeps the rest. Each one's subject is its reset."""
+        return [
+            Limit(key, allowed, used[-1], str(window.resets_at))
+            for window in self.windows
+            if (allowed := getattr(self.budget, key := WINDOW_KEYS[window.kind])) is not None
+            if (used := [level.percent for level in window.levels if level.time <= self.as_of])
+        ]
 
     def reached_by(self, work: Spend) -> list[Limit]:
         return [each for each in self.limits_on(work) if each.is_reached]
@@ -41,7 +57,7 @@ class Standing:
             assumed=self.today.assumed - sum(each.assumed for each in later),
         )
         calls = [each for each in self.calls if (each.started or moment) < moment]
-        return Standing(self.budget, calls, done, today)
+        return Standing(self.budget, calls, done, today, self.windows, moment)
 
     def calls_reached(self, admitted: dict[str, str], asking: str | None = None) -> list[Limit]:
         """Counts the calls that have started, and those admitted that have not yet. A repeated check counts once."""

@@ -14,6 +14,9 @@ from .errors import UserError
 Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 
 
+Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
+
+
 class Price(msgspec.Struct, forbid_unknown_fields=True):
     """Dollars for a million tokens. What is left out comes from `like`, or from the model's known price."""
 
@@ -40,12 +43,14 @@ class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     action: Literal["warn", "block", "stop"] = "warn"
     call_usd: Amount | None = None
     day_usd: Amount | None = None
+    five_hour_percent: Percent | None = None
+    week_percent: Percent | None = None
     scope: Literal["subagents", "all"] = "all"
     skills: dict[str, SkillBudget] = {}
 
     def limits(self) -> dict[str, float]:
         """Those that are set, by their key under [budget]."""
-        own = {key: getattr(self, key) for key in ("session_usd", "session_calls", "call_usd", "day_usd")}
+        own = {key: getattr(self, key) for key in self.__struct_fields__ if key not in ("action", "scope", "skills")}
         of_skills = {f"skills.{name}.run_usd": each.run_usd for name, each in self.skills.items()}
         return {key: limit for key, limit in (own | of_skills).items() if limit is not None}
 

@@ -1,4 +1,6 @@
-"""Dollars and counts as text. The status line uses this, so it imports nothing."""
+"""Dollars and counts as text. The status line uses this, so it imports nothing slow."""
+
+import time
 
 TOO_LOW, UNPRICED = "*", "+"
 
@@ -13,6 +15,15 @@ def marked(usd: float | None, *, is_too_low: bool, has_unpriced: bool) -> str:
     if usd is None:
         return "unpriced" if has_unpriced else "unknown"
     return in_dollars(usd) + TOO_LOW * is_too_low + UNPRICED * has_unpriced
+
+
+def upcoming(when: float) -> str:
+    """`at 14:05` within a day, and else `on Sunday at 14:05`."""
+    return time.strftime("at %H:%M" if when - time.time() < 20 * 3600 else "on %A at %H:%M", time.localtime(when))
+
+
+def in_points(points: float) -> str:
+    return f"{points:.0f}" if points >= 9.95 else f"{points:.1f}".removesuffix(".0")
 
 
 def counted(number: int, noun: str) -> str:

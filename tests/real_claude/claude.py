@@ -37,6 +37,7 @@ class Claude:
         self.program = PROGRAM
         self.plugin = ["--plugin-dir", str(ROOT)]
         self.api = FakeApi
+        self.login = {}
         self.bills = []
         self.requests = []
 
@@ -57,6 +58,8 @@ class Claude:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             **(env or {}),
         }
+        if "CLAUDE_CODE_OAUTH_TOKEN" in (environment := environment | self.login):
+            del environment["ANTHROPIC_API_KEY"]
         self.project.mkdir(exist_ok=True)
         ours, theirs = socket.socketpair()
         launcher = ["unshare", *namespaces.split(), sys.executable, "-I", Path(__file__).with_name("isolated.py")]

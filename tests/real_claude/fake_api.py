@@ -77,6 +77,9 @@ class FakeApi(ThreadingHTTPServer):
         step = Step() if is_compaction or replies >= len(steps) else steps[replies]
         return actor, replies, step(request) if callable(step) else step
 
+    def response_headers(self) -> Json:
+        return {}
+
     def draw_usage(self, replies: int) -> Json:
         written = self.random.randint(1000, 3000)
         return {
@@ -157,7 +160,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
-        self.send_header("request-id", f"req_{serial:04d}")
+        for name, value in {"request-id": f"req_{serial:04d}", **self.server.response_headers()}.items():
+            self.send_header(name, str(value))
         self.end_headers()
         for event in stream(message, step.gap_s):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())

@@ -76,6 +76,7 @@ def data_of(selection: Selection) -> dict[str, Any]:
             if len(call.parts) > 1
         },
         "analyses": analyses_of(calls, selection),
+        "limits": _limits(selection),
         "notes": _notes(selection),
         "filters": _in_words(selection, calls),
         "written": time.strftime("%Y-%m-%d %H:%M %Z"),
@@ -110,6 +111,20 @@ def _coded(texts: Iterable[str | None]) -> tuple[list[int], list[str]]:
 def _on_the_wall_clock(when: float) -> int:
     """The writer's, so that times agree with days wherever the page is opened."""
     return int(when) + time.localtime(when).tm_gmtoff
+
+
+def _limits(selection: Selection) -> list[dict[str, Any]]:
+    """The windows within the page's period."""
+    since, until = selection.chosen.filters.since or 0, selection.chosen.filters.until or time.time()
+    return [
+        {
+            "kind": window.kind,
+            "levels": [(_on_the_wall_clock(level.time), level.percent) for level in window.levels],
+            "end": _on_the_wall_clock(min(window.resets_at, time.time())),
+        }
+        for window in selection.windows
+        if window.resets_at > since and window.levels[0].time < until
+    ]
 
 
 def _notes(selection: Selection) -> list[str]:

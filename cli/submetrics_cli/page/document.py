@@ -11,7 +11,7 @@ import msgspec
 # Joined into one module, so each sees the names of the others.
 SCRIPTS = (
     *("calls.js", "figures.js", "elements.js", "route.js", "table.js", "plot.js"),
-    *("totals.js", "breakdown.js", "days.js", "analyses.js", "session.js", "page.js"),
+    *("totals.js", "breakdown.js", "days.js", "analyses.js", "limits.js", "session.js", "page.js"),
 )
 
 

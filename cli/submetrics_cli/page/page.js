@@ -7,10 +7,11 @@ function breakdown(total, steps) {
   const colours = coloursOf(skillRows);
   const skill = steps.find(([field]) => field === "skill");
   const days = isOpen("day") && daysCard(total, skillRows, colours);
+  const limits = !steps.length && limitsCard();
   const calls = callsCard(total);
   const rest = [sessionsCard(total, steps), smallCards(total, isOpen)];
   if (!isOpen("status")) return [calls, ...rest];
-  if (!skill) return [skillsCard(total, skillRows, colours), days, whyCards(analysis), calls, ...rest];
+  if (!skill) return [skillsCard(total, skillRows, colours), days, limits, whyCards(analysis), calls, ...rest];
   const whole =
     !analysis &&
     element("p", {}, link(addressOf([skill]), `Versions, causes and advice for all of ${fullName(skill)}`));

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from submetrics_collector.log.places import main_log_of
+from submetrics_collector.log.places import MAIN_SUFFIX, Places, main_log_of
+from submetrics_collector.log.windows import Window, windows_in
 from submetrics_ledger.call import Call
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.opening import Opened
@@ -40,6 +41,12 @@ class Selection:
             if self.opened.has_several_logs
             else {}
         )
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        """Of a subscription's limits. Those of several logs would be of several people."""
+        logs = [] if self.opened.has_several_logs else self.opened.logs
+        return [each for log in logs[:1] for each in windows_in(Places(log.replace(MAIN_SUFFIX, ".jsonl")).samples)]
 
     @property
     def why_empty(self) -> str:

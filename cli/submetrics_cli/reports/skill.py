@@ -6,6 +6,7 @@ from rich.text import Text
 
 from submetrics_collector.clock import stamp
 from submetrics_ledger.medians import full_cost, halves_of_median, median, median_cost
+from submetrics_ledger.plan_use import points_per_run
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import Run, cost_per_run, everyday, finished, members_of, runs_of_one_skill, whole_runs
 from submetrics_ledger.scopes import Scope
@@ -15,6 +16,7 @@ from submetrics_ledger.words import counted
 
 from ..terminal import printable
 from . import cells, log
+from .limits import on_points
 from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
 from .sheets import Column, Sheet, figure, name, text
@@ -43,6 +45,7 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
     scope, prices = selection.scope, selection.logged.table.prices
     runs = runs_of_one_skill(selection.chosen, per_session=per_session)
     versions, usual = versions_of(runs, scope, prices), everyday(runs)
+    points = points_per_run([each.runs for each in versions], selection.windows, selection.logged)
     calls = sorted(members_of(runs, scope), key=lambda call: -call.ended)
     shown, total = calls[: most_rows(limit, form, TABLE_CALLS)], sums_of(calls)
 
@@ -52,6 +55,7 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
         if versions:
             yield sheet_of(versions, scope)
             yield _facts(versions, scope)
+        yield from map(printable, on_points([each.label for each in versions], points))
         yield from map(printable, what_changed(versions, prices))
         if remarks := " ".join(remarks_on(runs, versions, scope, selection.chosen.filters)):
             yield printable(remarks)
@@ -69,7 +73,10 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
             "calls": list(map(log.row_of, shown)),
         }
 
-    rows = (_version_row(each, scope, prices) for each in versions)
+    rows = (
+        _version_row(each, scope, prices) | ({"points_per_run": own} if selection.windows else {})
+        for each, own in zip(versions, points, strict=True)
+    )
     return Report(whole_runs(selection.chosen, runs), total, COLUMNS, rows, draw, extras, bool(runs))
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Tariff = tuple[str | None, str, str | None, int]
 
 FRESH_S = 900
+MORE_SAMPLES = 1.25  # with so many times as many, the rate of points is worth learning again
 WAIT_S = 2.0  # for a card that lacks something. One that is only old is used while the next is made
 
 
@@ -26,8 +27,8 @@ def tariff_of(entry: Json) -> Tariff:
     return entry["model"], entry["speed"], entry["region"], entry["prompt_over"]
 
 
-def card_for(places: Places, tariffs: set[Tariff], run: Json | None) -> Json:
-    """Empty if it is not ready in time."""
+def card_for(places: Places, tariffs: set[Tariff], run: Json | None, samples: int) -> Json:
+    """Empty if it is not ready in time. `samples` counts those of the five-hour limit, if its rate is wanted."""
 
     def load() -> Json:
         card = cache.load(places.status_card)
@@ -36,9 +37,10 @@ def card_for(places: Places, tariffs: set[Tariff], run: Json | None) -> Json:
 
     card = load()
     is_whole = card and tariffs <= card["rates"].keys() and (not run or run["skill"] in card["usual"])
+    is_whole = is_whole and samples <= MORE_SAMPLES * card["samples"]
     is_fresh = card and 0 <= time.time() - card["made"] < FRESH_S
     if not is_whole or not is_fresh:
-        done = _start_making(places, {**card, "is_fresh": is_fresh}, tariffs, run)
+        done = _start_making(places, {**card, "is_fresh": is_fresh, "samples": samples}, tariffs, run)
         if not is_whole:
             import select
 

@@ -13,8 +13,9 @@ from submetrics_collector.log.breakdown import columns_of
 from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit, Spend, limits_on, run_of
 from submetrics_ledger.pricing import MILLION, price
-from submetrics_ledger.words import in_dollars, marked
+from submetrics_ledger.words import in_dollars, in_points, marked
 
+from . import outlook
 from .card import card_for, tariff_of
 from .work import work_of
 
@@ -43,16 +44,26 @@ def line_for(status: Json) -> str:
     work = work_of(found, Context(**surroundings(), deadline=time.monotonic() + READING_S), places.session(session_id))
     members = sorted(work["members"].values(), key=lambda each: (each["began"], bool(each["agent_id"])))
     run = _current_run(members)
-    card = card_for(places, {tariff_of(entry) for each in members for entry in each["usage"]}, run)
+    windows = outlook.windows_for(status, places.samples)
+    of_main = [entry for each in members if not each["agent_id"] for entry in each["usage"]]
+    cache = outlook.expiring_cache(status, of_main[-1] if of_main else {})
+    tariffs = {tariff_of(entry) for each in members for entry in each["usage"]} | ({cache.tariff} if cache else set())
+    five_hour = windows.get("five_hour") if run else None
+    card = card_for(places, tariffs, run, len(five_hour.levels) if five_hour else 0)
     if not card or card["has_own_rates"] is None:
-        return f"submetrics: {MISTAKE if card else 'no rates yet'}"
+        return " · ".join((*outlook.on_limits(windows), f"submetrics: {MISTAKE if card else 'no rates yet'}"))
     spends = [_priced(each, card["rates"]) for each in members]
     # Claude Code's total also has the side requests, but it knows only its own rates, and a fork inherits it.
     theirs = (
         None if card["has_own_rates"] or work["is_fork"] else values.mapping(status.get("cost")).get("total_cost_usd")
     )
     budget = [MISTAKE] if card["budget"] is None else _budget(places, session_id, spends, run, card["budget"])
-    return " · ".join((_session(spends, theirs), *_run(spends, run, card), *budget))
+    if run and five_hour and card["points_per_usd"]:
+        work_in_words = _points(spends, run, card["points_per_usd"]), _session(spends, theirs)
+    else:
+        work_in_words = _session(spends, theirs), _run(spends, run, card)
+    pieces = *outlook.on_limits(windows), *work_in_words, *budget, cache.words(card["rates"]) if cache else ""
+    return " · ".join(filter(None, pieces))
 
 
 def _current_run(members: list[Json]) -> Json | None:
@@ -100,11 +111,16 @@ def _session(spends: list[Priced], theirs: object) -> str:
     return f"{words} (subagents {_cost(subagents)}{share})"
 
 
-def _run(spends: list[Priced], run: Json | None, card: Json) -> Iterator[str]:
-    if run:
-        cost = _cost(run_of(run["skill"], run["prompt_id"], spends))
-        usual = card["usual"].get(run["skill"])
-        yield f"{run['skill'][:MOST_NAMED]} {cost}" + ("" if usual is None else f" (usually {usual})")
+def _run(spends: list[Priced], run: Json | None, card: Json) -> str:
+    if not run:
+        return ""
+    cost, usual = _cost(run_of(run["skill"], run["prompt_id"], spends)), card["usual"].get(run["skill"])
+    return f"{run['skill'][:MOST_NAMED]} {cost}" + ("" if usual is None else f" (usually {usual})")
+
+
+def _points(spends: list[Priced], run: Json, rate: float) -> str:
+    points = rate * sum(each.dollars for each in run_of(run["skill"], run["prompt_id"], spends))
+    return f"{run['skill'][:MOST_NAMED]} {in_points(points)} points"
 
 
 def _budget(places: Places, session: str, spends: list[Priced], run: Json | None, budget: Json) -> Iterator[str]:

@@ -24,6 +24,7 @@ class Places:
         self.locks = [self.lock]
         if os.path.islink(self.log):
             self.locks = list(dict.fromkeys(map(os.path.realpath, (self.lock, f"{os.path.realpath(self.log)}.lock"))))
+        self.samples = f"{os.path.splitext(self.log)[0]}.limits"  # nothing can rebuild them, so they are no state
         self.state = f"{self.log}.d"
         self.daemon_lock = f"{self.state}/daemon.lock"
         self.config_link = f"{self.state}/config.toml"  # to the daemon's, for hooks/budget.sh
