@@ -169,6 +169,17 @@ def test_a_limit_for_a_run_leaves_other_skills_and_later_runs_alone(rig, session
         assert [bool(uses_a_tool(rig, session, name)) for name in "abc"] == [True, False, False]
 
 
+def test_a_skill_that_begins_within_a_stretch_is_charged_from_there(rig, session):
+    rig.configure('[budget]\naction = "block"\n[budget.skills.lint]\nrun_usd = 2')
+    (main := session.main()).ask("p")
+    main.work([costing(10)], tool={"name": "Skill", "input": {"skill": "lint"}})
+    rig.spend(main, 1)
+    with rig.daemon():
+        assert ask(rig, session) is None
+        rig.spend(main, 2)
+        assert "$3.00" in wait_until(lambda: denial(ask(rig, session)))
+
+
 def test_the_main_conversation_counts_unless_the_scope_leaves_it_out(rig, session):
     (main := session.main()).ask("p")
     rig.spend(main, 2)

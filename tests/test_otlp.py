@@ -78,6 +78,12 @@ def test_a_session_is_a_trace_and_a_part_lies_under_the_part_that_started_it(sen
     assert (len({span.raw.trace_id for span in spans}), len({span.raw.span_id for span in spans})) == (2, 8)
 
 
+def test_each_part_of_a_stretch_has_its_own_skill(rig, send):
+    rig.write(line("m", kind="main", skill=None), line("m", kind="main", skill="lint", part=2))
+    skills = {span.attributes.get("submetrics.part"): span.attributes.get("submetrics.skill") for span in send()}
+    assert skills == {None: None, 1: None, 2: "lint"}
+
+
 def test_a_span_has_its_real_times_and_status(send, family):
     parts = named(send())
     times = {name: (span.start_time_unix_nano, span.end_time_unix_nano) for name, span in parts.items()}

@@ -63,6 +63,13 @@ def test_it_shows_the_limit_that_has_least_left(rig, session, config, words):
         assert shows(rig, session, f"$4.00 (subagents $3.00, 75%) · review $4.00 · {words}")
 
 
+def test_a_skill_that_begins_within_a_stretch_costs_what_came_after(rig):
+    (main := rig.opened().main()).ask("now")
+    main.work([costing(10)], tool={"name": "Skill", "input": {"skill": "lint"}})
+    rig.spend(main, 1)
+    assert shows(rig, main.session, "$11.00 · lint $1.00")
+
+
 def test_its_dollars_are_the_ledgers(rig):
     rig.configure(f'[prices."{OPUS}"]\noutput = 7')
     session = rig.opened()

@@ -15,9 +15,9 @@ from submetrics_collector.log.places import Places
 from submetrics_ledger.call import Call
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.limits import Spend, facts_of
-from submetrics_ledger.lines import line_of
+from submetrics_ledger.lines import fields_of, line_of
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.summary import local_period
+from submetrics_ledger.summary import grouped, local_period
 
 from .live import LiveCall, LiveSession, Spending
 from .logged_calls import LoggedCalls
@@ -29,7 +29,7 @@ Lines = list[dict[str, Any]]
 
 class Priced(NamedTuple):
     call: Call
-    spend: Spend
+    spends: list[Spend]  # one for each skill that it ran under
 
 
 class FollowedSession:
@@ -53,7 +53,10 @@ class FollowedSession:
         stretches = [self._stretch(each, prices) for each in found.stretches if each.name not in found.copies]
         priced = {name: self._call(name, unlogged.get(name), prices) for name in {**self._logged.parts, **unlogged}}
         # A turn that a notification starts belongs to a run before its first request is written.
-        self.spends = [Spend(**found.turn), *(each.spend for each in (*stretches, *priced.values()))]
+        self.spends = [
+            Spend(**found.turn),
+            *(spend for each in (*stretches, *priced.values()) for spend in each.spends),
+        ]
         calls = [self._live(name, each.call, unlogged.get(name)) for name, each in priced.items()]
         of_calls, main = (
             _spending([each.call for each in priced.values()]),
@@ -73,7 +76,8 @@ class FollowedSession:
 
     def _stretch(self, stretch: work.Stretch, prices: Prices) -> Priced:
         priced = self._remembered(stretch.name, (stretch, prices), lambda: _priced(_with_parts([], stretch), prices))
-        priced.spend.turn_id = stretch.turn_id
+        for spend in priced.spends:
+            spend.turn_id = stretch.turn_id
         return priced
 
     def _call(self, name: str, found: work.Call | None, prices: Prices) -> Priced:
@@ -83,7 +87,9 @@ class FollowedSession:
             if not found or not _is_ahead(found, logged):
                 return _priced(logged, prices)
             priced = _priced(_with_parts(logged, found), prices)
-            priced.spend.last_active = found.whole.totals.time.last_active or priced.call.ended  # to the millisecond
+            priced.spends[-1].last_active = (
+                found.whole.totals.time.last_active or priced.call.ended
+            )  # to the millisecond
             return priced
 
         return self._remembered(name, (found, logged, prices), price)
@@ -127,12 +133,17 @@ def _with_parts(logged: Lines, found: work.Item) -> Lines:
 
 def _priced(lines: Lines, prices: Prices) -> Priced:
     call = Call(list(map(line_of, lines)), prices)
+    by_skill = sorted((each for [each] in grouped([call], ["skill"]).values()), key=lambda each: each.ended)
+    return Priced(call, [_spend(each, prices) for each in by_skill])
+
+
+def _spend(call: Call, prices: Prices) -> Spend:
     day = local_period("day", call.ended)
     earlier = (part for part in call.parts if local_period("day", part.ts.timestamp()) < day)
     last_day_dollars = call.dollars - sum(Call([part], prices).dollars for part in earlier)
     dollars = {"dollars": call.dollars, "assumed": prices.assumed_for(call.usage, call.ended)}
-    facts = facts_of(merge(lines)) | {"began": call.began}
-    return Priced(call, Spend(**facts, **dollars, last_active=call.ended, last_day_dollars=last_day_dollars))
+    facts = facts_of(fields_of(call.line)) | {"began": call.began}
+    return Spend(**facts, **dollars, last_active=call.ended, last_day_dollars=last_day_dollars)
 
 
 def _spending(calls: list[Call]) -> Spending:

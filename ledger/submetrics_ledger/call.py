@@ -121,6 +121,11 @@ class Call:
         """Whether its parts differ in their skill or their place."""
         return bool(self.pieces and self.pieces[0].place)
 
+    def field_of_part(self, name: str, part: int) -> Any:
+        """What that part counts under."""
+        own = (piece.field(name, self.line) for piece in self.pieces if piece.part == part)
+        return next(own, getattr(self.line, name))
+
     def spending(self) -> Iterator[tuple[Usage, float, int]]:
         """Each entry of its usage that the filters left it, with the time that sets its rates, and its part."""
         if self.pieces:

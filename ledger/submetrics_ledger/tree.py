@@ -41,6 +41,6 @@ def tree_of(members: Sequence[M]) -> list[Node[M]]:
             nodes.append(node := Node(member, len(above), []))
             for each in (*above, node):
                 each.family.append(member)
-            if member.agent_id:
-                stack += [(child, (*above, node)) for child in reversed(children[member.agent_id])]
+            if member.agent_id:  # the pieces of a stretch share an id, and the first gets the children
+                stack += [(child, (*above, node)) for child in reversed(children.pop(member.agent_id, []))]
     return nodes

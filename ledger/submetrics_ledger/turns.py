@@ -13,13 +13,13 @@ def session_tree(calls: Iterable[Call]) -> list[Node[Call]]:
     for call in ordered:
         if call.kind == "main":
             turns.setdefault(call.prompt_id or call.agent_id, call)
-    numbers = {turn.agent_id: number for number, turn in enumerate(turns.values(), 1)}
+    numbers = {turn: number for number, turn in enumerate(turns.values(), 1)}
     ids = {call.agent_id for call in ordered}
     members, latest = [], None
     for call in ordered:
         turn, changes = turns.get(call.prompt_id) if call.prompt_id else latest, {}
-        if call.agent_id in numbers:
-            latest, changes = call, {"description": f"turn {numbers[call.agent_id]}"}
+        if call in numbers:
+            latest, changes = call, {"description": f"turn {numbers[call]}"}
         elif turn and call.kind != "side" and (call.parent_agent_id is None or call.parent_agent_id not in ids):
             changes = {"parent_agent_id": turn.agent_id or ""}
         members.append(call.shown_with(**changes) if changes else call)

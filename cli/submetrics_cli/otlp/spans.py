@@ -103,7 +103,8 @@ class Traces:
 
     def _shown(self, line: Line, call: Call) -> Line:
         person = call.person or self._sharing.owners.get(call.source)
-        line = msgspec.structs.replace(line, skill=call.skill, attributed_by=call.line.attributed_by, person=person)
+        attribution = {name: call.field_of_part(name, line.part) for name in ("skill", "attributed_by")}
+        line = msgspec.structs.replace(line, **attribution, person=person)
         return decode(self._sharing.shown(encode(line))) if self._sharing.redact else line
 
     def _session_span(self, context: SpanContext, lines: list[Line], call: Call) -> ReadableSpan:

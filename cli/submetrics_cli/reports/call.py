@@ -92,10 +92,12 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
         "cache read": call.cache_read_tokens,
         "cache write": call.cache_write_tokens,
     }
+    skills = dict.fromkeys(call.field_of_part("skill", part.part) or "(none)" for part in call.parts)
+    skill = call.skill and call.skill + (f" (version {call.skill_version})" if call.skill_version else "")
     facts = {
         "Id": call.agent_id,
         "Status": call.status,
-        "Skill": call.skill and call.skill + (f" (version {call.skill_version})" if call.skill_version else ""),
+        "Skill": ", then ".join(skills) if len(skills) > 1 else skill,
         "Type": call.subagent_type,
         "Model": ", ".join(models) or call.model,
         "Tokens": ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count),

@@ -57,11 +57,11 @@ def sheet_of(calls: Sequence[Call], out_of: int, selection: Selection) -> Sheet[
 
 def report(selection: Selection, sort: str, limit: int | None, form: str) -> Report:
     query, total = selection.chosen, selection.chosen.total()
-    calls = query.calls(sort, most_rows(limit, form))
+    calls = query.by_place().calls(sort, most_rows(limit, form))
     return Report(
         query,
         total,
         (*COLUMNS, *LATER_COLUMNS),
         map(row_of, calls),
-        lambda: [sheet_of(list(calls), query.count(), selection)],
+        lambda: [sheet_of(list(calls), query.by_place().count(), selection)],
     )

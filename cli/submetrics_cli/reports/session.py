@@ -30,11 +30,12 @@ def report(selection: Selection, wanted: str) -> Report:
     keys = selection.chosen.sessions()
     key = _find(wanted, keys, selection.chosen) if keys else None
     query = selection.chosen.of_session(key)
-    calls = list(query.calls())
+    calls = list(query.by_place().calls())
     nodes = session_tree(calls)
 
     def draw() -> Iterator[Drawn]:
-        project, started, ended, total, _ = session_sums(calls)
+        _, started, ended, total, _ = session_sums(calls)
+        projects = ", ".join(dict.fromkeys(call.project for call in calls if call.project)) or "no project"
         by = f", by {who}" if (who := selection.who(calls)) else ""
         facts = f"{cells.moment(started)}, {counted(total.calls, 'call')}, {cells.cost(total)}"
         if len(total.kinds) > 1:
@@ -43,7 +44,7 @@ def report(selection: Selection, wanted: str) -> Report:
                 for kind, title in KIND_TITLES.items()
             )
             facts += f" ({', '.join(costs)})"
-        yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}{by}"), f"\n{facts}")
+        yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {projects}{by}"), f"\n{facts}")
         yield _sheet(nodes, started, ended)
 
     return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key}, tells_period=False)

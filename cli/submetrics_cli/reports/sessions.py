@@ -17,7 +17,7 @@ def report(selection: Selection, sort: str, limit: int | None, form: str) -> Rep
     keys = query.sessions() if sort == "time" else [row.key for row in query.summary(["session"])[0]]
     sessions, people = [], {}
     for key in keys[: most_rows(limit, form)]:
-        calls = list(query.of_session(key).calls())
+        calls = list(query.of_session(key).by_place().calls())
         sessions.append(session_sums(calls))
         people[key] = selection.who(calls)
     whole, hidden = SessionSums(None, 0, 0, total, None), len(keys) - len(sessions)

@@ -41,7 +41,8 @@ def line_for(status: Json) -> str:
     places, session_id = Places(log_path()), values.text(status.get("session_id")) or "unknown"
     found = SessionFiles(session_id, values.text(status.get("transcript_path")))
     work = work_of(found, Context(**surroundings(), deadline=time.monotonic() + READING_S), places.session(session_id))
-    members = sorted(work["members"].values(), key=lambda each: (each["began"], bool(each["agent_id"])))
+    members = [each for parts in work["members"].values() for each in parts]
+    members.sort(key=lambda each: (each["began"], bool(each["agent_id"])))
     run = _current_run(members)
     card = card_for(places, {tariff_of(entry) for each in members for entry in each["usage"]}, run)
     if not card or card["has_own_rates"] is None:

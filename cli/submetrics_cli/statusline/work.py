@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from submetrics_collector import cache, files
+from submetrics_collector.log.usage import UsageSum
 from submetrics_ledger.limits import facts_of
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def work_of(found: SessionFiles, context: Context, state: str) -> Json:
-    """`members` has the stretches and the calls. They are kept in `state`, and only what has grown is read again."""
+    """`members` has a list for each stretch and call. It is kept in `state`, and only what has grown is read."""
     work = _work_in(found, found.id, context, f"{state}/status-line", state)
     if not work.get("teams"):
         return work
@@ -39,7 +40,7 @@ def _work_in(found: SessionFiles, session_id: str, context: Context, path: str, 
     fold.advance(work["known"])
     new = fold.work()
     own = (*new.stretches, *(each for each in new.calls if each.record["session"] == session_id))
-    work["members"] |= {each.record["agent_id"]: _member(each) for each in own}
+    work["members"] |= {each.record["agent_id"]: _members(each) for each in own}
     work["members"] = {name: each for name, each in work["members"].items() if name not in new.copies}
     work["known"] |= {each.name: each.size for each in (*new.stretches, *new.calls, *new.helpers) if each.size}
     work |= {"is_fork": bool(new.copies), "teams": new.teams, "sizes": None if found.faults else sizes}
@@ -49,12 +50,17 @@ def _work_in(found: SessionFiles, session_id: str, context: Context, path: str, 
     return work
 
 
-def _member(item: Item) -> Json:
-    is_running = item.record["status"] == "running"
-    return {
-        **facts_of(item.record),
-        "usage": item.record["usage"],
+def _members(item: Item) -> list[Json]:
+    """One for each part, as a stretch may change its skill. A record holds the totals so far."""
+    whole = {
         "is_short": item.record["accuracy"] != "exact",
-        "is_running": is_running,
+        "is_running": item.record["status"] == "running",
         "is_in_pane": "billed_in" in item.record,
     }
+    members, before = [], UsageSum().entries()
+    for record in item.records if item.record["kind"] == "main" else [item.record]:
+        usage = UsageSum(record["usage"])
+        usage.add(before, -1)
+        members.append({**facts_of(record), **whole, "usage": usage.entries()})
+        before = record["usage"]
+    return members

@@ -19,6 +19,7 @@ from ..call import Call
 from ..copies import named
 from ..filters import BY_NAME, NONE, Filters, meant_by
 from ..lines import decode
+from ..pieces import BY_PART
 from ..redaction import with_person
 from ..scopes import Scope
 from ..summary import AMOUNTS, COUNTS, FIELD_OF_KEY, FLAGS, PERIODS, Key, Sums, Tally, summary_of, sums_over
@@ -41,6 +42,7 @@ OF_CALL = {
     "ended": ("ended", "CASE count(*) WHEN pieces THEN call_ended ELSE max(ended) END"),
     "picked": ("NULL", "group_concat(piece)"),
 }
+PLACE_OF_STRETCH = f"CASE kind WHEN 'main' THEN json_array({', '.join(BY_PART)}) END"
 SUMMED = ("dollars", *COUNTS)
 _costs = msgspec.json.Decoder(list[float]).decode
 
@@ -54,6 +56,7 @@ class Query:
     index: str = ""
     scope: Scope = Scope.ALL
     has_empty_sides: bool = False
+    splits_stretches: bool = False
 
     def where(self, condition: str, *arguments: object) -> "Query":
         return replace(self, conditions=(*self.conditions, f"({condition})"), arguments=(*self.arguments, *arguments))
@@ -80,6 +83,10 @@ class Query:
     def for_export(self) -> "Query":
         """A remainder of nothing is exported too, so that it replaces a larger one in an earlier export."""
         return replace(self, has_empty_sides=self.scope is Scope.ALL)
+
+    def by_place(self) -> "Query":
+        """A stretch comes once for each skill and place that it had, with what it spent there."""
+        return replace(self, splits_stretches=True)
 
     def of_session(self, session: str | None) -> "Query":
         return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
@@ -262,7 +269,8 @@ class Query:
         keys = {f"key_{number}": self._column(name) for number, name in enumerate(("kind", *by))}
         columns = {name: (column, column) for name, column in keys.items()} | {name: OF_CALL[name] for name in wanted}
         alone, joined = (", ".join(f"{ways[way]} AS {name}" for name, ways in columns.items()) for way in (0, 1))
-        return self._rows(alone, "= 1"), f"{self._rows(joined, '= 0')} GROUP BY log, offset, {', '.join(keys)}"
+        groups = ", ".join(("log", "offset", *keys, *[PLACE_OF_STRETCH] * self.splits_stretches))
+        return self._rows(alone, "= 1"), f"{self._rows(joined, '= 0')} GROUP BY {groups}"
 
     def _select(self, columns: str, *calls: str, rest: str = "") -> list[Any]:
         return self.table.select(
