@@ -84,3 +84,20 @@ def test_an_archive_past_the_limit_or_the_free_space_is_refused(rig, packed, mon
         assert f"{path} will not fit" in rig.run("backfill", "--from", path, code=1).stderr
     rig.run("backfill", "--from", path)
     assert summed(rig.main_lines(), "requests") == 6
+
+
+def test_a_tar_whose_end_was_never_written_is_refused(rig, packed):
+    with tarfile.open(path := packed("tar")) as tar:
+        kept, size = tar.getmembers()[-1].offset_data + 100, tar.fileobj.seek(0, 2)
+    with open(path, "r+b") as file:
+        file.truncate(kept)
+        file.truncate(size)
+    assert "old.tar is neither" in rig.run("backfill", "--from", path, code=1).stderr
+
+
+def test_config_folders_beside_a_projects_folder_are_found_but_not_a_plugins_samples(rig):
+    for name, place in (("top", ""), ("laptop", "laptop/.claude"), ("sample", "plugins/x/tests")):
+        (folder := rig.home / "backup" / place / "projects/-x").mkdir(parents=True)
+        shutil.move(past_session(rig, name).path, folder)
+    rig.run("backfill", "--from", rig.home / "backup")
+    assert rig.tokens_by("session").keys() == {"top", "laptop"}

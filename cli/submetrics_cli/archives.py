@@ -47,19 +47,23 @@ def _unzip(archive: str, folder: str) -> None:
 
 
 def _untar(archive: str, folder: str) -> None:
-    size = 0
+    size, ends_in_zero = 0, False
     with tarfile.open(archive) as tar:
         for member in tar:
             is_wanted, size = member.isfile() and member.name.endswith(WANTED), size + member.size
             _check_size(archive, size, member.size * is_wanted, folder)  # passing over a file takes time too
+            ends_in_zero = False
             if is_wanted and (source := tar.extractfile(member)):
                 path = Path(folder, os.path.normpath(f"/{member.name}").lstrip("/"))
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as target:
+                with path.open("w+b") as target:
                     shutil.copyfileobj(source, target)
-        # `tarfile` takes a header that is cut or damaged for the end. A whole archive goes on with zeros.
+                    target.seek(max(0, member.size - 1))
+                    ends_in_zero = target.read() == b"\0"
+        # `tarfile` takes a header that is cut or damaged for the end. A whole archive goes on with zeros,
+        # but in one that was only partly copied they begin inside its last file.
         rest = iter(lambda: tar.fileobj.read(1 << 20), b"")
-        if {not any(block) for block in rest} != {True}:
+        if ends_in_zero or {not any(block) for block in rest} != {True}:
             raise EOFError
 
 

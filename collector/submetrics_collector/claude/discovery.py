@@ -12,18 +12,29 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 NOT_SEARCHED = ("subagents", "tool-results", "node_modules", ".git")
+NOT_BESIDE_PROJECTS = (*NOT_SEARCHED, "plugins", "skills", "file-history")  # they may hold sample transcripts
 
 
 def projects_in(folder: str, faults: dict[str, str]) -> Iterator[str]:
     """`folder` is a config folder, its `projects`, one project, or holds any of those at any depth."""
     projects = folder if os.path.basename(folder) == "projects" else f"{folder}/projects"
     found = [f"{projects}/{name}" for name in sorted(files.names(projects, faults))]
-    # Claude Code names these for a path. The rest of a config folder may hold plugins' sample transcripts.
+    # Claude Code names these for a path.
     if any(os.path.basename(each).startswith("-") or _holds_sessions(each, faults) for each in found):
         for project in found:
             yield from _at_any_depth(project, faults)
+        for other in _further_projects(folder) if projects != folder else ():
+            yield from projects_in(other, faults)
     else:
         yield from _at_any_depth(folder, faults)
+
+
+def _further_projects(folder: str) -> Iterator[str]:
+    """The `projects` of each config folder that lies within this one."""
+    for parent, names, _ in os.walk(folder):
+        if parent != folder and "projects" in names:
+            yield f"{parent}/projects"
+        names[:] = sorted(set(names) - {"projects", *NOT_BESIDE_PROJECTS})
 
 
 def _at_any_depth(folder: str, faults: dict[str, str]) -> Iterator[str]:
