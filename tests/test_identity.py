@@ -42,12 +42,52 @@ def test_rows_vanish_from_an_open_conversation(rig, session, vanishing, later):
     assert summed(rig.main_lines()) == (11 + later) * REQUEST
 
 
-def test_rows_vanish_from_a_subagent_that_is_then_resumed(rig, session):
+def log_by(rig, session, way):
+    rig.fire(session.event("Stop")) if way == "hook" else rig.run("backfill")
+
+
+@pytest.mark.parametrize("way", ["hook", "backfill"])
+@pytest.mark.parametrize("then", ["the clock goes back", "they return", "it is forked"])
+def test_the_start_of_a_logged_turn_vanishes(rig, session, way, then):
+    turn(main := session.main(), "p1", 4)
+    turn(main, "p2")
+    log_by(rig, session, way)
+    rows = rows_in(main.path)
+    rewrite(main.path, rows[4:])
+    if then == "the clock goes back":
+        main.now = session.now = NOON
+    turn(main, "p3", 3)
+    log_by(rig, session, way)
+    if then == "they return":
+        append_rows(main.path, *rows[:4])
+    elif then == "it is forked":
+        copies = (row | {"sessionId": "fork", "forkedFrom": {"sessionId": "s"}} for row in rows_in(main.path))
+        append_rows(rig.session("fork").path, *copies)
+    log_by(rig, session, way)
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == 8 * REQUEST
+
+
+def test_rows_vanish_before_a_logged_turn_gets_its_last_response(rig, session):
+    (main := session.main()).ask("p1")
+    main.work([usage()] * 4)
+    rig.fire(session.event("Stop"))
+    rows = rows_in(main.path)
+    rewrite(main.path, rows[:4] + rows[10:])
+    main.finish(usage())
+    rig.fire(session.event("Stop"))
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == 5 * REQUEST
+
+
+@pytest.mark.parametrize("vanishing", [slice(4, 13), slice(-6, None)], ids=["middle", "end"])
+def test_rows_vanish_from_a_subagent_that_is_then_resumed(rig, session, vanishing):
     agent = session.start("a", "x")
     agent.work([usage()] * 5)
     rig.fire(agent.finish(usage()))
     rows = rows_in(agent.path)
-    rewrite(agent.path, rows[:4] + rows[13:])
+    del rows[vanishing]
+    rewrite(agent.path, rows)
     agent.now += 60
     agent.hear("More.")
     rig.fire(agent.finish(usage()))
@@ -88,6 +128,53 @@ def test_a_gateways_estimate_gives_way_to_the_real_counts(rig, session, is_main)
     rig.run("backfill")
     [line] = rig.lines() + rig.main_lines()
     assert picked(line, "total_tokens", "requests", "accuracy") == (161_100, 1, "exact")
+
+
+def respond(agent, used, stop_reason, **fields):
+    """One row, from a gateway that gives all responses one id."""
+    message = {"id": "chatcmpl", "model": agent.model, "content": [], "usage": used, "stop_reason": stop_reason}
+    append_rows(agent.path, agent.row("assistant", message, **fields))
+
+
+@pytest.mark.parametrize(
+    ("follows", "wanted"), [([usage(800, 300, 160_000, 0)], (800, "exact")), ([], (155_000, "lower_bound"))]
+)
+def test_an_estimate_is_logged_only_once_nothing_can_replace_it(rig, session, follows, wanted):
+    (main := session.main()).ask("p1")
+    respond(main, usage(155_000, 0, 0, 0), None)
+    rig.fire(session.event("Stop"))
+    for used in follows:
+        respond(main, used, "end_turn")
+    rig.fire(session.event("SessionEnd"))
+    assert [picked(line, "input_tokens", "accuracy") for line in rig.main_lines()] == [wanted]
+
+
+@pytest.mark.parametrize(("output", "stop_reason"), [(1, None), (0, "tool_use")])
+def test_a_tools_result_may_lie_between_an_estimate_and_the_real_counts(rig, session, output, stop_reason):
+    (main := session.main()).ask("p1")
+    respond(main, usage(155_000, output, 0, 0), stop_reason, requestId="r1")
+    main.get_result()
+    respond(main, usage(), "end_turn", requestId="r1")
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == REQUEST
+
+
+def test_the_request_id_tells_apart_responses_with_one_id_and_the_same_counts(rig, session):
+    main = session.main()
+    for number in range(3):
+        main.ask(f"p{number}")
+        respond(main, usage(), "end_turn", requestId=f"r{number}")
+    rig.run("backfill")
+    assert summed(rig.main_lines()) == 3 * REQUEST
+
+
+def test_a_row_that_is_repeated_with_zeros_changes_nothing(rig, session):
+    main = session.main()
+    for number, used in ((1, usage()), (2, usage()), (1, usage(0, 0, 0, 0))):
+        main.ask(f"p{number}")
+        respond(main, used, "end_turn", requestId=f"r{number}")
+    rig.run("backfill")
+    assert [picked(line, "requests", "accuracy") for line in rig.main_lines()] == [(1, "exact")] * 2
 
 
 def test_a_subagent_that_ran_through_clear_is_resumed_after_its_first_file_is_gone(rig, session):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import NOON, picked
+from rig import NOON, costing, picked
 from submetrics_made_up.session import usage
 
 COMMAND = "<command-message>{0}</command-message>\n<command-name>/{0}</command-name>"
@@ -42,7 +42,13 @@ def test_a_skill_call_holds_once_it_has_loaded(rig, main, is_error, wanted):
 
 
 @pytest.mark.parametrize(
-    ("name", "follows"), [("model", "<local-command-stdout>Set</local-command-stdout>"), ("init", "Write CLAUDE.md.")]
+    ("name", "follows"),
+    [
+        ("model", "<local-command-stdout>Set</local-command-stdout>"),
+        ("init", "Write CLAUDE.md."),
+        ("security-review", "You are a senior security engineer."),
+        ("review", "\n   You are an expert code reviewer. Follow these steps:\n\n   1. If no PR number is provided in"),
+    ],
 )
 def test_a_built_in_command_is_no_skill(rig, main, name, follows):
     main.ask("p1", COMMAND.format(name))
@@ -57,3 +63,37 @@ def test_a_command_that_a_result_quotes_is_no_skill(rig, main):
     main.hear("A reminder.", isMeta=True)
     main.finish(usage())
     assert skills(rig) == [(None, None, 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "follows"),
+    [("review", "You are an expert code reviewer."), ("security-review", "Base directory for this skill: /x")],
+)
+def test_a_persons_own_command_may_have_a_built_in_ones_name(rig, main, name, follows):
+    main.ask("p1", COMMAND.format(name))
+    main.hear(follows, isMeta=True)
+    main.finish(usage())
+    assert skills(rig) == [(name, "inferred", 1)]
+
+
+def test_nothing_is_inferred_once_a_row_has_named_a_skill(rig, main):
+    main.ask("p1")
+    main.finish(usage(), attributionSkill="ship")
+    main.ask("p2", COMMAND.format("loop"))
+    main.hear("Repeat it.", isMeta=True)
+    main.finish(usage())
+    assert skills(rig) == [("ship", "claude-code", 1), (None, None, 1)]
+
+
+def call_a_skill_late(main):
+    """$10 before the skill, and $1 under it."""
+    main.ask("p1")
+    main.work([costing(10)], tool={"name": "Skill", "input": {"skill": "lint"}})
+    main.work([costing(1)])
+
+
+@pytest.mark.parametrize("report", [("log", "--sort", "cost"), ("session", "last")])
+def test_a_stretch_has_a_row_for_each_of_its_skills(rig, main, report):
+    call_a_skill_late(main)
+    rig.run("backfill")
+    assert [picked(row, "skill", "cost_usd") for row in rig.json(*report)["rows"]] == [(None, 10), ("lint", 1)]

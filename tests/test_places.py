@@ -83,9 +83,9 @@ def test_the_worktrees_of_a_bare_repository_are_one_project(rig):
     assert requests_by(rig, "project") == {str(rig.home / "shop"): 2}
 
 
-def open_pull_request(main, prompt, number):
+def open_pull_request(main, prompt, number, command=None):
     main.ask(prompt)
-    main.work([usage()])
+    main.work([usage()], tool={"input": {"command": command}})
     append_rows(main.path, {"type": "pr-link", "prNumber": number, "prRepository": "acme/shop"})
     main.finish(usage())
 
@@ -127,6 +127,53 @@ def test_a_pull_request_is_on_the_branch_of_the_turn_after_it(rig):
     turn(rig.session("later", now=NOON + 600, branch="new").main(), "p1", 4)
     rig.run("backfill")
     assert requests_by(rig, "pr") == {"acme/shop#7": 7, None: 1}
+
+
+@pytest.mark.parametrize(
+    ("command", "opens_another", "wanted"),
+    [
+        (None, True, {"acme/shop#7": 3, "acme/shop#8": 6}),
+        ("git push && gh pr create --title 'Fix the checkout'", False, {"acme/shop#7": 3, None: 4}),
+        ("git switch -c signup && gh pr create", False, {"acme/shop#7": 6, None: 1}),
+    ],
+)
+def test_a_pull_request_does_not_follow_its_session_to_the_next_task(rig, command, opens_another, wanted):
+    session = rig.session(now=NOON, branch="login")
+    turn(main := session.main(), "p1")
+    open_pull_request(main, "p2", 7, command)
+    session.branch = "signup"
+    turn(main, "p3", 4)
+    if opens_another:
+        open_pull_request(main, "p4", 8)
+    rig.run("backfill")
+    assert requests_by(rig, "pr") == wanted
+
+
+def test_a_link_that_is_written_after_its_turn_was_logged_counts_and_is_exported(rig):
+    session = rig.session(now=NOON, branch="login")
+    turn(main := session.main(), "p1")
+    turn(main, "p2")
+    rig.fire(session.event("Stop"))
+    append_rows(main.path, {"type": "pr-link", "prNumber": 7, "prRepository": "acme/shop"})
+    rig.fire(session.event("Stop"))
+    (shared := rig.home / "shared.jsonl").write_text(rig.run("export", "--keep", "pr").stdout)
+    assert requests_by(rig, "pr") == requests_by(rig, "pr", "-f", shared) == {"acme/shop#7": 2}
+
+
+@pytest.mark.parametrize(("tool", "wanted"), [("EnterWorktree", {"main": 1, "login": 2}), ("Bash", {"main": 3})])
+def test_a_subagent_changes_branch_only_by_entering_a_worktree(rig, tool, wanted):
+    agent = rig.session(now=NOON, branch="main").start("a", "x")
+    agent.work([usage()], tool={"name": tool})
+    agent.work([usage()], gitBranch="login")
+    rig.fire(agent.finish(usage(), gitBranch="login"))
+    assert requests_by(rig, "branch") == wanted
+    assert len(rig.json("log")["rows"]) == 1
+
+
+@pytest.mark.parametrize("timestamp", ["2026-02-07T21:30:00.000+09:30", "2026-02-07T04:00:00-0800"])
+def test_a_timestamp_may_have_an_offset(rig, timestamp):
+    rig.fire(rig.session(now=NOON - 10**8).start("a", "x").finish(usage(), timestamp=timestamp))
+    assert rig.lines()[-1]["ts"] == "2026-02-07T12:00:00Z"
 
 
 def test_names_that_differ_only_in_normalisation_are_one(rig):

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
 
 TAKEN = ("agentId", "resolvedModel", "totalTokens", "totalDurationMs", "usage", "status", "turnLimit")
 LAUNCHES = ("async_launched", "teammate_spawned")
-FIGURE = r"\b(\w+): *(\d{1,15})\b"
 
 
 def reported_in(response: object) -> dict[str, Any]:
@@ -17,7 +16,9 @@ def reported_in(response: object) -> dict[str, Any]:
     words = _words_in(fields.get("content", [fields]) if fields else response)
     reported = {name: fields[name] for name in TAKEN if fields.get(name) is not None}
     if "totalTokens" not in reported and reported.get("status") not in LAUNCHES:
-        reported = {**_trailer_of(words), **reported}
+        from submetrics_collector.claude.trailer import trailer_of
+
+        reported = {**trailer_of(words), **reported}
     has_count = "totalTokens" in reported
     is_launch = reported.get("status") in LAUNCHES or (not has_count and words.startswith("Async agent launched"))
     return {**reported, "is_launch": is_launch, "is_api_error": words.startswith("API Error")}
@@ -27,20 +28,3 @@ def _words_in(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(_words_in(block["text"]) for block in content if isinstance(block, dict) and "text" in block)
     return content if isinstance(content, str) else ""
-
-
-def _trailer_of(words: str) -> dict[str, object]:
-    """The answer may quote a trailer, so only the last one counts."""
-    import re  # only old releases write a trailer
-
-    before, tag, trailer = words.rpartition("<usage>")
-    last_lines = (line for line in words.rstrip().splitlines()[-3:] if not re.sub(FIGURE, "", line).strip(" \t,;()[]"))
-    trailer = trailer.partition("</usage>")[0] if tag else "\n".join(last_lines)
-    figures = {name: int(figure) for name, figure in re.findall(FIGURE, trailer)}
-    named = re.match(r"agentId: (\w+)", before.rstrip().rpartition("\n")[2])
-    found = {
-        "totalTokens": figures.get("total_tokens", figures.get("subagent_tokens")),
-        "totalDurationMs": figures.get("duration_ms"),
-        "agentId": named and named[1],
-    }
-    return {name: value for name, value in found.items() if value is not None}

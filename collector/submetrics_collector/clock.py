@@ -17,12 +17,15 @@ def milliseconds(seconds: float | None) -> int | None:
 
 
 def seconds(timestamp: object) -> float | None:
-    """Read `2026-02-07T12:00:00.123Z`."""
+    """Read `2026-02-07T12:00:00.123Z`, or the same with an offset such as `+09:00`."""
     if not isinstance(timestamp, str):
         return None
     try:
         year, month, day = map(int, timestamp[:10].split("-"))
-        hour, minute, second = map(float, timestamp[11:].removesuffix("+00:00").rstrip("Z").split(":"))
+        of_day, sign, offset = timestamp[11:].partition("+" if "+" in timestamp else "-")
+        hour, minute, second = map(float, of_day.rstrip("Zz").split(":"))
+        if sign:
+            minute -= int(f"{sign}1") * (int(offset[:2]) * 60 + int(offset[2:].lstrip(":") or 0))
     except ValueError:
         return None
     if not 0 < month < 13:

@@ -52,13 +52,15 @@ def pieces_of(whole: Line, parts: Sequence[Line], prices: Prices) -> list[Piece]
     """They add up to the call. Empty if there is nothing to tell apart."""
     # Tokens that one part only reported can be in the `usage` of a later one, so `usage` decides where it is complete.
     is_explained = sum(used.tokens() for used in whole.usage or ()) == whole.total_tokens
-    moves = whole.kind == "main" and any(
-        getattr(part, name) != getattr(whole, name) for part in parts for name in BY_PART
-    )
+    if whole.kind == "main":
+        moves = any(getattr(part, name) != getattr(whole, name) for part in parts for name in BY_PART)
+        own = (*BY_PART, *WITH_THOSE) * moves
+    else:  # a subagent can only enter a worktree
+        own = ("branch", "pr") * (len({part.branch for part in parts} - {None}) > 1)
     pieces = []
     for part in parts:
         for piece in _pieces(part, prices, is_explained=is_explained):
-            piece.place = {name: getattr(part, name) for name in (*BY_PART, *WITH_THOSE)} if moves else None
+            piece.place = {name: getattr(part, name) for name in own} or None
             pieces.append(piece)
     return pieces if len(pieces) > 1 and all(piece.unpriced_tokens >= 0 for piece in pieces) else []
 

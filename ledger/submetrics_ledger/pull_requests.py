@@ -24,11 +24,21 @@ class PullRequests:
         for each in in_order:
             openings.setdefault((each.project, each.pr), each)
         # The turn that opens one may still name the branch before, so the later lines of its session decide.
-        self._branches = {
+        latest = {
             (each.project, each.pr): each.branch
             for each in sorted(in_order, key=lambda each: each.last)
             if each.session == openings[each.project, each.pr].session
         }
+        self._branches: dict[object, str | None] = {}
+        self._misnamed = set[object]()  # the lines that name one, on a branch that was the session's next task
+        taken = set[object]()
+        for each in reversed(openings.values()):
+            branch = latest[each.project, each.pr]
+            if branch != each.branch and (each.project, each.session, branch) in taken:
+                self._misnamed.add((each.project, each.pr, branch))
+                branch = each.branch
+            self._branches[each.project, each.pr] = branch
+            taken.add((each.project, each.session, branch))
         self._on_branch: dict[object, list[Mention]] = defaultdict(list)
         for each in openings.values():
             if (branch := self._branches[each.project, each.pr]) not in (None, *TRUNKS):
@@ -36,6 +46,7 @@ class PullRequests:
 
     def of(self, project: str | None, branch: str | None, logged: str | None, ended: float) -> str | None:
         """A branch's first pull request gets all its work until the next one opens."""
+        logged = None if (project, logged, branch) in self._misnamed else logged
         own = self._on_branch.get((project, branch))
         if not own or (logged and self._branches.get((project, logged)) != branch):
             return logged

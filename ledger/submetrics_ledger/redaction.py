@@ -10,6 +10,7 @@ from submetrics_collector.log.names import is_a_name
 
 from . import lines
 from .projects import shared_project
+from .pull_requests import PullRequests
 
 LONGEST_NAME = 100
 VALUE_BY_VALUE = (fields.KEEP, fields.IF_A_NAME, fields.MODEL_ALONE, fields.EACH_GROUP)
@@ -37,6 +38,13 @@ def with_person(raw: bytes, person: str | None) -> bytes:
     if not person or lines.decode(raw).person:
         return raw
     return _with(raw, person=person)
+
+
+def with_pull_request(raw: bytes, pull_requests: PullRequests) -> bytes:
+    """For a line that is to lose its branch, without which a report cannot work this out."""
+    line = lines.decode(raw)
+    pr = pull_requests.of(line.project, line.branch, line.pr, line.ts.timestamp())
+    return raw if pr == line.pr else _with(raw, pr=pr)
 
 
 def with_marks(

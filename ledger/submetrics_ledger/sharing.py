@@ -8,7 +8,7 @@ from submetrics_collector import values
 
 from . import config
 from .index.query import Query
-from .redaction import redacted, with_marks
+from .redaction import redacted, with_marks, with_pull_request
 from .scopes import with_main_logs
 
 
@@ -22,7 +22,10 @@ class Sharing(NamedTuple):
 
     def lines_of(self, chosen: Query) -> Iterator[bytes]:
         cut, with_gaps = chosen.over_budget().keys(), chosen.sessions_with_gaps()
-        return (with_marks(self.shown(raw), cut, with_gaps) for raw in chosen.for_export().raw_lines(self.owners))
+        raws = chosen.for_export().raw_lines(self.owners)
+        if self.redact and "pr" in self.keep and "branch" not in self.keep:
+            raws = (with_pull_request(raw, chosen.table.pull_requests) for raw in raws)
+        return (with_marks(self.shown(raw), cut, with_gaps) for raw in raws)
 
 
 def owners_of(logs: Iterable[str], name: str | None, own_log: str | None) -> dict[str, str]:

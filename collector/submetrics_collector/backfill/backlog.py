@@ -68,15 +68,17 @@ class Backlog:
     def records(self, results: Iterable[Result]) -> Iterator[Json]:
         """A record for all work that has ended, from the results of the jobs."""
         stretches, absent_calls = [], []
+        remnants: dict[str, str] = {}
         for result in results:
             self.faults |= result.faults
             self.unrecognised += result.unrecognised
             self.running += result.running
             stretches += result.stretches
+            remnants |= result.remnants
             absent_calls += result.absent_calls
             yield from self._of_subagents(result.records, result.homeless)
         # A stretch counts for the session that the log has it under, or else for the oldest that holds it.
-        homes = _sessions_by_id(self.main_checkpoint)
+        homes = remnants | _sessions_by_id(self.main_checkpoint)
         for stretch in sorted(stretches, key=lambda each: each.rank):
             homes.setdefault(stretch.name, stretch.record["session"])
         for stretch in stretches:

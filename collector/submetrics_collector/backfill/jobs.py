@@ -36,6 +36,7 @@ class Result:
     homeless: set[str] = field(default_factory=set)
     stretches: list[Stretch] = field(default_factory=list)
     absent_calls: list[AbsentCall] = field(default_factory=list)
+    remnants: dict[str, str] = field(default_factory=dict)  # each with its session
     faults: dict[str, str] = field(default_factory=dict)
     unrecognised: list[str] = field(default_factory=list)
     running: int = 0
@@ -58,6 +59,7 @@ def run(context: Context, job: Job) -> Result:
             result.homeless.update([call.record["agent_id"]] * _is_homeless(call, job))
     result.records += [record for each in (*work.helpers, *work.totals) for record in each.records]
     result.stretches, result.absent_calls = [each for each in work.stretches if each.has_ended], work.absent_calls
+    result.remnants = dict.fromkeys(work.remnants, job.session)
     return result
 
 

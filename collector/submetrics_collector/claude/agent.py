@@ -107,12 +107,11 @@ class Agent:
     @property
     def is_short(self) -> bool:
         """Whether more was billed than the rows show."""
-        is_torn = b'"assistant"' in self.reader.rows.unfinished
         return bool(
             self.totals.placeholders
             or self.totals.hides_requests
             or self.reader.unread
-            or is_torn
+            or self.reader.torn_end
             or self.is_unrecognised
         )
 

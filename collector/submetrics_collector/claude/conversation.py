@@ -14,7 +14,7 @@ from .stretches import Stretches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from ..context import Context
     from ..values import Json
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from .steps import Step
 
 TASK_KEYS = ("agentId", "taskId", "runId", "backgroundTaskId")
+# The errors of a call that had begun. Any other may be a denial, or a type that does not exist.
+ERRORS_AFTER_START = {"API Error": "failed", "[Request interrupted": "interrupted"}
 WORTH_SAVING_BYTES = 128 * 1024
 
 
@@ -39,6 +41,8 @@ class Conversation:
         self.dispatches: dict[str, Json] = {}  # by tool use: what was asked, and where
         self.launches: dict[str, Json] = {}  # by task: its tool use, prompt and skill
         self.unnamed: dict[str, list[Json]] = {}  # the same for subagents whose id the conversation never sees
+        self.nameless: dict[str, str] = {}  # by tool use: the status of a call that ran, if its result has no id
+        self.has_inline_agents = False
         self.notifications: dict[str, str] = {}  # by prompt: the task that ended
         self.began: dict[str, float | None] = {}  # by prompt
         self.skill_folders: dict[str, list[str]] = {}  # by prompt: what it loaded
@@ -48,6 +52,7 @@ class Conversation:
         self.totals: list[Json] = []
         self.teams: dict[str, float] = {}  # those with a teammate in a pane, each with the time of the first
         self.vanished: dict[str, tuple[float, float]] = {}  # logged stretches that have lost their start, and when
+        self.remnants: dict[str, tuple[str | None, float]] = {}  # the prompt and time of the last request left of each
         self.inference = Inference()
         self.stretches = Stretches()
         self.skill_texts: dict[tuple[str, str], str] = {}  # by prompt and folder. These are never cached
@@ -82,9 +87,11 @@ class Conversation:
     def position(self) -> int:
         return self._reader.rows.position
 
-    @property
-    def ends_in_torn_response(self) -> bool:
-        return b'"assistant"' in self._reader.rows.unfinished
+    def give_up_on_last_row(self) -> None:
+        """Once Claude Code has gone, a row that is half written will stay so."""
+        if damage := self._reader.torn_end:
+            self.stretches.take_damage(damage, self._place_of(self.last_place), self._reader.rows.size)
+            self.stretches.saved()
 
     def launch_of(self, agent: Agent) -> Json:
         """A teammate of some releases is known to its lead by name alone, and a subagent of 1.0 by its task."""
@@ -110,8 +117,10 @@ class Conversation:
             self.stretches.take_damage(step, self._place_of(self.last_place), self.position)
         elif isinstance(step, Progress):
             self._take_progress(step)
-        elif self._is_of_no_use(step) or step.row.get("isSidechain"):
+        elif self._is_of_no_use(step):
             return
+        elif step.row.get("isSidechain"):
+            self.has_inline_agents = True
         elif isinstance(step, Request):
             self._take_request(step)
         elif isinstance(step, Message):
@@ -123,8 +132,9 @@ class Conversation:
 
     def _is_of_no_use(self, step: Step) -> bool:
         """Most tool results are, and they stay unparsed."""
-        is_result = isinstance(step, Message) and step.is_unparsed_result
-        return isinstance(step, Message) and is_result and not self.inference.called and not _may_name_a_task(step.raw)
+        if not isinstance(step, Message) or not step.is_unparsed_result or step.tool in messages.AGENT_TOOLS:
+            return False
+        return not self.inference.called and not _may_name_a_task(step.raw)
 
     def _place_of(self, row: Json) -> Json:
         cwd, branch = values.text(row.get("cwd")), values.text(row.get("gitBranch"))
@@ -143,12 +153,21 @@ class Conversation:
         if request.usage and (asked_for := values.text(request.row.get("requestedModel"))):
             self.models[asked_for.partition("[")[0]] = request.usage[0]["model"]
         is_copy = "forkedFrom" in request.row or self.fork_prompt is not None
-        when = self.vanished and clock.seconds(request.row.get("timestamp"))
-        if not when or not any(start <= when <= end for start, end in self.vanished.values()):
+        if not (self.vanished and self._is_remnant(request)):
             self.stretches.take_request(request, self._place_of(request.row), is_copy, self.position)
         for use in request.tool_uses:
             if use.get("name") in messages.AGENT_TOOLS and not (request.is_repeat and use.get("id") in self.dispatches):
                 self._take_dispatch(str(use.get("id")), values.mapping(use.get("input")), request.row)
+
+    def _is_remnant(self, request: Request) -> bool:
+        """Whether it lies in a vanished stretch's time, unless that time comes round again under a later prompt."""
+        when, began = clock.seconds(request.row.get("timestamp")) or 0, self.began.get(self.prompt or "") or 0
+        for name, (start, end) in self.vanished.items():
+            prompt, reached = self.remnants.get(name, (self.prompt, 0))
+            if when and start <= when <= end and (prompt == self.prompt or began >= reached):
+                self.remnants[name] = self.prompt, when
+                return True
+        return False
 
     def _take_dispatch(self, tool_use: str, tool_input: Json, row: Json) -> None:
         asked = {**tool_input, "cwd": row.get("cwd"), "branch": row.get("gitBranch"), "skill": self.skill}
@@ -178,15 +197,26 @@ class Conversation:
             self.skill_texts[prompt or "", folder] = message.words
         if prompt and message.is_notification:
             self.notifications.setdefault(prompt, messages.tagged(message.words, "task-id"))
-        result = values.mapping(row.get("toolUseResult"))
         for block in message.results[:1]:
-            launch = {"tool_use": values.text(block.get("tool_use_id")), "prompt": prompt, "skill": self.skill}
-            has_own_file = result.get("status") in ("completed", "async_launched")  # a teammate's has another id
-            for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):
-                self.launches.setdefault(task, {**launch, "is_agent": has_own_file and task == result.get("agentId")})
-                self.outcomes.setdefault(task, str(result.get("status")))
-            if "totalDurationMs" in result and "agentId" not in result:
-                self.outcomes[str(block.get("tool_use_id"))] = "completed"
+            self._take_result(message, block, prompt)
+
+    def _take_result(self, message: Message, block: Json, prompt: str | None) -> None:
+        tool_use = values.text(block.get("tool_use_id"))
+        is_call = tool_use in self.dispatches
+        result = message.reported if is_call else values.mapping(message.row.get("toolUseResult"))
+        status = str(result.get("status", "completed" if is_call else None))  # early releases give none
+        if is_call and block.get("is_error"):
+            status = _status_by_error(message)
+        has_own_file = status in ("completed", "async_launched", *ERRORS_AFTER_START.values())  # a teammate's differs
+        launch = {"tool_use": tool_use, "prompt": prompt, "skill": self.skill}
+        for task in filter(None, (values.text(result.get(key)) for key in TASK_KEYS)):
+            self.launches.setdefault(task, {**launch, "is_agent": has_own_file and task == result.get("agentId")})
+            self.outcomes.setdefault(task, status)
+        if tool_use and is_call and has_own_file and "agentId" not in result:
+            self.nameless[tool_use] = status
+            self.launches.setdefault(tool_use, {**launch, "is_agent": False})
+        if "totalDurationMs" in result and "agentId" not in result:
+            self.outcomes[str(tool_use)] = "completed"
         if result.get("tmux_pane_id") and (team := values.text(result.get("team_name"))):
             self.teams.setdefault(team, self.began.get(self.prompt or "") or 0)
 
@@ -214,7 +244,7 @@ class Conversation:
         return self.prompt if prompt == self.fork_prompt is not None else prompt
 
     def _take_note(self, row: Json) -> None:
-        self.stretches.take_note(row)
+        self.stretches.take_note(row, self.position)
         if row.get("type") != "cost-state" or not (start := values.number(row.get("startTime"))):
             return
         total = {
@@ -234,9 +264,24 @@ class Conversation:
         launches = ((name, each["tool_use"]) for name, each in self.launches.items() if each["is_agent"])
         return {name: self.dispatches[tool_use] for name, tool_use in launches if tool_use in self.dispatches}
 
+    def asked_of(self, name: str) -> Json:
+        return self.dispatches[self.launches[name]["tool_use"]]
+
+    def nameless_calls(self, known: Iterable[str]) -> dict[str, str]:
+        """Their statuses, by tool use. None of them if one may be among the `known` subagents, under its real id."""
+        if not self.nameless or self.has_inline_agents or any(name not in self.launches for name in known):
+            return {}
+        named = {each["tool_use"] for each in self.launches.values() if each["is_agent"]}
+        return {use: status for use, status in self.nameless.items() if use not in named and status != "async_launched"}
+
     def latest_totals(self) -> list[Json]:
         """One for each time that the total started from zero."""
         return list({total["start"]: total for total in self.totals}.values())
+
+
+def _status_by_error(result: Message) -> str:
+    said = [str(each).removeprefix("Error: ") for each in (result.result_words, result.row.get("toolUseResult"))]
+    return next((each for words in said for start, each in ERRORS_AFTER_START.items() if words.startswith(start)), "")
 
 
 def _may_name_a_task(raw: bytes) -> bool:

@@ -9,7 +9,7 @@ from .agent import FLUSH_WAIT_S, Agent
 from .calls import whole_call
 from .messages import AGENT_TOOLS
 from .origin import origin_of
-from .record import record_of, records_by_day
+from .record import record_of, records_by_part
 from .setups import setup_fields
 from .work import Call
 
@@ -76,7 +76,7 @@ def _call(session: Session, agent: Agent, status: str, event: Event, reported: R
     home, whole = whole_call(session, agent)
     origin = origin_of(home, whole, event)
     record = record_of(home, whole, origin, status, reported, setup_fields(home, origin, whole.meta, is_late=False))
-    call = Call(agent.id, agent.size, records_by_day(whole, record))
+    call = Call(agent.id, agent.size, records_by_part(whole, record))
     call.own, call.whole = agent, whole
     return call
 

@@ -10,7 +10,7 @@ from .agent import Agent
 from .calls import is_leftover, is_warm_up, status_of, whole_call
 from .layout import Project, meta_path_of
 from .origin import Origin, origin_of, origin_of_stretch, run_of_stretch
-from .record import record_of, records_by_day, stretch_record
+from .record import record_of, records_by_part, stretch_record
 from .work import Call, Item, Stretch, Work
 
 TYPE_CHECKING = False
@@ -36,6 +36,7 @@ class Fold:
         self._is_for_log, self._over_before, self._is_backfill = over_before is not None, over_before or 0, is_backfill
         self._main_log = main_log
         self._work = Work()
+        self._known: Mapping[str, float] = {}
         self._subagents: dict[str, tuple[object, Item]] = {}  # each with the state of its files
 
     def work(self) -> Work:
@@ -49,7 +50,7 @@ class Fold:
         A file that cannot be read is noted in the session's faults, and all else goes on.
         """
         session, work, earlier = self.session, Work(), self._subagents
-        session.is_behind, self._subagents = True, {}
+        session.is_behind, self._subagents, self._known = True, {}, known
         if earlier:
             session.files.project = Project(session.files.project.folder)  # there may be new files
         transcripts = session.files.transcripts()
@@ -106,9 +107,12 @@ class Fold:
         status, origin = status_of(home, whole, is_over=is_over), origin_of(home, whole)
         setup = self._setup(home, origin, whole.meta, is_late=True) if status else {}
         record = record_of(home, whole, origin, status or "running", None, setup)
+        tool_use = whole.tool_use_id or home.conversation().launch_of(whole).get("tool_use")
+        if tool_use in self._known and name not in self._known:  # it was logged while nothing showed its id
+            record["agent_id"] = tool_use
         if noted and not whole.totals.time.last_active:
             record["ts"] = clock.stamp(noted)
-        call = Call(name, own.size, records_by_day(whole, record), has_ended=bool(status))
+        call = Call(name, own.size, records_by_part(whole, record), has_ended=bool(status))
         call.own, call.whole = own, whole
         return call
 
@@ -150,12 +154,14 @@ class Fold:
             for item in filter(None, inline):
                 work.add_subagent(item)
         session.is_behind = True  # its last rows come late
-        self._leave_out_what_lost_its_id(known)
+        work.remnants = self._leave_out_what_lost_its_id(known)
+        if self._main_is_over:
+            session.conversation().give_up_on_last_row()
         conversation, earlier = session.conversation(), {(each.name, each.size): each for each in self._work.stretches}
         stretches = [] if session.files.is_pane else conversation.stretches.all  # a pane's work is a call of its lead's
         age = conversation.stretches.age
         for index, each in enumerate(stretches):
-            if each["position"] != known.get(each["id"]):
+            if each["position"] != known.get(each["id"]) and not self._awaits_real_counts(each):
                 work.stretches.append(stretch := earlier.get((each["id"], each["position"])) or self._stretch(each))
                 stretch.rank = index < conversation.stretches.copied, *age
         run = run_of_stretch(session, {"prompt": conversation.prompt, "skill": None})
@@ -166,20 +172,29 @@ class Fold:
         if self._is_for_log and conversation.totals:
             self._add_totals(work, known, grown)
 
-    def _leave_out_what_lost_its_id(self, known: Mapping[str, float]) -> None:
-        """If the first rows of a logged stretch have vanished, the rest would be logged again under another id."""
-        while self._main_log and (stretches := self.session.conversation().stretches.all):
-            present = {*(each["id"] for each in stretches), *self.session.conversation().vanished}
-            if not (lost := [name for name in known if name.startswith("main-") and name not in present]):
-                return
+    def _leave_out_what_lost_its_id(self, known: Mapping[str, float]) -> set[str]:
+        """If the first rows of a logged stretch have vanished, the rest would be logged again under another id.
+
+        Return those other ids, under which a fork has copied them.
+        """
+        ids = {each["id"] for each in self.session.conversation().stretches.all}
+        while self._main_log and (conversation := self.session.conversation()).stretches.all:
+            if not (lost := conversation.stretches.displaced(known, conversation.vanished)):
+                break
             from ..log.lookup import spans_of
 
             self.session.leave_out(spans_of(self._main_log, self.session.files.id, lost))
+        return ids - {each["id"] for each in self.session.conversation().stretches.all}
+
+    def _awaits_real_counts(self, stretch: Json) -> bool:
+        """An estimate that is logged cannot be taken back."""
+        stretches = self.session.conversation().stretches
+        is_latest = stretch is stretches.all[-1] and stretches.next_began is None
+        return self._is_for_log and is_latest and bool(stretch["may_end_in_estimate"]) and not self._main_is_over
 
     def _stretch(self, stretch: Json) -> Stretch:
         session, conversation, is_over = self.session, self.session.conversation(), self._main_is_over
-        is_unended = not stretch["status"] and stretch is conversation.stretches.all[-1]
-        is_open = is_unended and not stretch["is_answered"]
+        is_open = not stretch["status"] and stretch is conversation.stretches.all[-1] and not stretch["is_answered"]
         status = stretch["status"] or ("interrupted" if is_open and is_over else "completed")
         is_late = self._is_backfill or is_over or stretch["prompt"] != conversation.prompt
         records = []
@@ -187,8 +202,7 @@ class Fold:
             origin = origin_of_stretch(session, part)
             setup = self._setup(session, origin, {}, is_late=is_late)
             records.append(stretch_record(part, session.files.id, origin, status, setup))
-        awaits_rows = is_open and not is_over and self._is_for_log  # though its turn has ended
-        if awaits_rows or (is_unended and is_over and conversation.ends_in_torn_response):
+        if is_open and not is_over and self._is_for_log:  # its turn has ended, but its last rows are yet to come
             for record in records:  # a size of zero makes a sweep try again
                 record.update(accuracy=record["accuracy"].replace("exact", "lower_bound"), transcript_bytes=0)
         found = Stretch(stretch["id"], stretch["position"], records, has_ended=is_over or not is_open)
@@ -198,15 +212,20 @@ class Fold:
     def _add_absent_calls(
         self, work: Work, known: Mapping[str, float], may_read: Callable[[str], bool], on_disk: dict[str, str]
     ) -> None:
+        if not self._is_for_log:
+            return
         session, conversation, statuses = self.session, self.session.conversation(), {}
-        for name, asked in conversation.subagents().items() if self._is_for_log else ():
+        outcomes = {name: conversation.outcomes.get(name) for name in conversation.subagents()}
+        if conversation.nameless and self._main_is_over:
+            logged = (name for name in known if not name.startswith(("main-", "total-")))
+            outcomes.update(conversation.nameless_calls([*on_disk, *logged]))
+        for name, outcome in outcomes.items():
             # A backfill looks again at a call that was logged with no transcript, as there may be more of it by now.
             is_due = not known.get(name) if self._is_backfill else name not in known and may_read(name)
-            if name in on_disk or not is_due or "stretch" not in asked:
+            if name in on_disk or not is_due or "stretch" not in conversation.asked_of(name):
                 continue
             if os.path.exists(session.files.transcript_of(name)) or session.files.project.transcripts_of(name):
                 continue
-            outcome = conversation.outcomes.get(name)
             if outcome not in (None, "async_launched") or self._main_is_over:
                 statuses[name] = outcome if outcome in ("completed", "failed") else "interrupted"
         if statuses:

@@ -37,6 +37,8 @@ NOTES = (b'"fork-context-ref"', b'"cost-state"', b'"pr-link"', b'"compact_bounda
 SHAPE = b'"api-request-shape"'
 LISTINGS = (b'"agent_listing_delta"', b'"mcp_instructions_delta"', b'"deferred_tools_delta"')  # they can come late
 BUDGET_OPENING = messages.BUDGET_OPENING.encode()
+BOM = "\ufeff".encode()
+ROW_START = b'{"parentUuid":'
 HEAD_BYTES = 600  # a tool result or a note says what it is this early in its row
 TAIL_BYTES = 1000  # and a response this late
 IMAGE_BYTES = 6400  # of text that costs about as much as a large image
@@ -54,7 +56,9 @@ class Reader:
         self._request: Request | None = None  # the latest
         self._tool_names: dict[object, str | None] = {}  # by tool use, until its result comes
         self._additions: list[Addition] = []  # since the latest request
-        self._keys: dict[str, str] = {}  # of the requests so far, by the own key of each of their rows
+        self._keys: dict[
+            str, str
+        ] = {}  # of the requests so far, by their ids. With the counts, if those ids came before
         self._seen: set[str] = set()  # the other rows that gave a step, except tool results
         self._is_repeating = False  # the latest row with an id had come before
 
@@ -78,6 +82,9 @@ class Reader:
         # Quotes inside a JSON string are escaped, so these words match only keys and whole values.
         for raw in self.rows:
             head = raw[:HEAD_BYTES]
+            # After a crash, the next row is written onto the end of a torn one.
+            if (torn := head.rfind(ROW_START)) > 0 and _may_hide_a_response(head[:torn]):
+                yield from self._damage(raw)
             if b'"progress"' in head and _is_progress(head):
                 if b'"agent_progress"' in raw:
                     yield Progress(raw)
@@ -106,9 +113,7 @@ class Reader:
             if self._is_new(values.text(row.get("uuid")) or _name_of(raw)):
                 yield note
         elif not row and _may_hide_a_response(raw):
-            if self._is_new(_name_of(raw)):
-                self.unread += 1
-                yield Damage(_name_of(raw))
+            yield from self._damage(raw)
         elif (at := raw.find(b'"rendered":')) >= 0:  # a reminder, as the model gets it
             if not self._is_repeating:
                 self._take_reminder(raw, max(1, raw.rfind(b'"renderedRole"', at) - at))
@@ -130,6 +135,18 @@ class Reader:
 
             self._additions += additions_in(self.parse(raw))
 
+    def _damage(self, raw: bytes) -> Iterator[Damage]:
+        if (name := _name_of(raw)) not in self._seen:
+            self._seen.add(name)
+            self.unread += 1
+            yield Damage(name)
+
+    @property
+    def torn_end(self) -> Damage | None:
+        """The last row, if it is half written and may be a response."""
+        raw = self.rows.unfinished
+        return Damage(_name_of(raw)) if _may_hide_a_response(raw) else None
+
     def _is_new(self, name: str) -> bool:
         self._is_repeating = name in self._seen
         self._seen.add(name)
@@ -148,7 +165,7 @@ class Reader:
         self._additions.append(Addition.of_tool(size, use, name := self._tool_names.pop(use, None)))
         if name in messages.TOOLS_THAT_START and BUDGET_OPENING in raw[start : start + 100] and b'"is_error"' in raw:
             yield Denial()
-        yield Message(raw, self.parse)
+        yield Message(raw, self.parse, tool=name)
 
     def _message(self, message: Message) -> Message:
         for block in message.results:
@@ -173,12 +190,7 @@ class Reader:
             request.usage = messages.usage_of(
                 message.get("usage"), message.get("model"), row.get("requestedModel"), request.stop_reason
             )
-        own_key = request.own_key()
-        is_known = own_key in self._keys
-        if not is_known:
-            goes_on = earlier and request.continues(earlier, is_next_row=not self._additions)
-            self._keys[own_key] = earlier.key if earlier and goes_on else own_key
-        request.key = self._keys[own_key]
+        is_known = self._give_key(request)
         if earlier and request.key == earlier.key:
             request.before, request.is_inherited = earlier.before, earlier.is_inherited
         elif is_known:
@@ -194,6 +206,19 @@ class Reader:
         self.unread += not request.usage and not request.is_inherited
         self._request = request
         return request
+
+    def _give_key(self, request: Request) -> bool:
+        """Return whether a row of that request has come before."""
+        ids = f"{request.id} {request.request_id}"
+        own, first, earlier = f"{ids} {request.counts}", self._keys.get(ids), self._request
+        # A row that is repeated may have lost its counts.
+        is_first = first and (first == own or (request.request_id and request.is_blank))
+        if known := first if is_first else self._keys.get(own):
+            request.key = known
+        else:
+            goes_on = earlier and request.continues(earlier, is_next_row=not self._additions)
+            request.key = self._keys[own if first else ids] = earlier.key if earlier and goes_on else own
+        return bool(known)
 
 
 def _tool_name(use: Json) -> str | None:
@@ -216,16 +241,18 @@ def _is_progress(head: bytes) -> bool:
 
 
 def _is_plain_result(raw: bytes, at: int) -> bool:
-    """After a crash, the next row is written onto the end of a torn one."""
+    """Else it may hold a torn response too."""
     return b'"user"' in raw[:at] and b'"assistant"' not in raw[:at] and b'"assistant"' not in raw[-TAIL_BYTES:]
 
 
 def _may_hide_a_response(raw: bytes) -> bool:
-    """For a row that gave no object. It may have been torn before it said what it is."""
-    is_torn = raw[-4:].rstrip()[-1:] not in (b"}", b"")
-    return b'"assistant"' in raw or (
-        is_torn and b'"user"' not in raw and b'"type"' not in raw.partition(b'"message"')[0]
-    )
+    """For a row that gave no object. It may have lost its start, or been torn before it said what it is."""
+    if b'"assistant"' in raw:
+        return True
+    if (start := raw[:HEAD_BYTES].lstrip(BOM).lstrip()) and not start.startswith(b"{"):
+        return b'"user"' not in raw.partition(ROW_START)[0]
+    is_torn = bool(start) and raw[-4:].rstrip()[-1:] not in (b"}", b"")
+    return is_torn and b'"user"' not in raw and b'"type"' not in raw.partition(b'"message"')[0]
 
 
 def _name_of(raw: bytes) -> str:

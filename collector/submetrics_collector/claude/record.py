@@ -53,8 +53,8 @@ def record_of(
     )
 
 
-def records_by_day(agent: Agent, record: Json) -> list[Json]:
-    """What it would have been given at each midnight, so that each day gets its own part, and then the record."""
+def records_by_part(agent: Agent, record: Json) -> list[Json]:
+    """Its record as of each midnight and change of branch, so that each gets a part, and then the record itself."""
     if record["accuracy"] not in COUNTED:
         return [record]
     records: list[Json] = []
@@ -62,11 +62,16 @@ def records_by_day(agent: Agent, record: Json) -> list[Json]:
     for pause in agent.totals.pauses:
         if pause["causes"] is not None:
             so_far = {**pause["causes"], "duration_ms": pause["duration_ms"], "transcript_bytes": 0}
-            counts = counted_fields(pause["usage"], pause["model"], pause["context_tokens"])
+            counts = counted_fields(pause["usage"], pause["model"], pause["context_tokens"]) | _on(pause["branch"])
             records.append({**record, "ts": clock.stamp(pause["ended"] or 0), **so_far, **counts, RESUMES: resumes})
         resumed = clock.stamp(clock.seconds(pause["resumed"]) or 0)
         resumes = [*resumes, {"ts": resumed, "usage": pause["usage"], "duration_ms": pause["duration_ms"]}]
+    record = record | _on(agent.totals.branch)
     return [*records, {**record, RESUMES: resumes} if resumes else record]
+
+
+def _on(own_branch: str | None) -> Json:
+    return {"branch": own_branch, "pr": None} if own_branch else {}
 
 
 def stretch_record(stretch: Json, session_id: str, origin: Origin, status: str, setup: Json) -> Json:
@@ -77,7 +82,7 @@ def stretch_record(stretch: Json, session_id: str, origin: Origin, status: str, 
     if not _has_no_count(counts["usage"], is_short=is_short):
         figures = counted_fields(counts["usage"], counts["model"], counts["context_tokens"])
         figures.update(accuracy="lower_bound" if is_short else "exact", **stretch["causes"])
-    return line_with(
+    record = line_with(
         ts=clock.stamp(ended),
         session=stretch["session"] or session_id,
         agent_id=stretch["id"],
@@ -92,6 +97,12 @@ def stretch_record(stretch: Json, session_id: str, origin: Origin, status: str, 
         **setup,
         **origin.fields(),
     )
+    if counts["requests"] and (began := clock.seconds(stretch["last_began"])):
+        # A turn is often logged before its last response is written, and rows may vanish in between.
+        before = UsageSum(counts["usage"])
+        before.add(next(iter(counts["requests"].values())), -1)
+        record[RESUMES] = [{"ts": clock.stamp(began), "usage": before.entries()}]
+    return record
 
 
 def _has_no_count(usage: list[Json], *, is_short: object) -> bool:
@@ -109,7 +120,7 @@ def _reported_fields(response: Reported | None, model: str | None) -> Json:
         return {"model": short_name(model)}
     counts = counted_fields(response.usage, model, None) if response.usage else {"model": short_name(model)}
     duration = {} if response.duration_ms is None else {"duration_ms": response.duration_ms}
-    return {**counts, **duration, "total_tokens": response.total_tokens, "context_tokens": response.total_tokens}
+    return {**counts, **duration, "total_tokens": response.total_tokens, "context_tokens": response.context_tokens}
 
 
 def _accuracy(agent: Agent, status: str, response: Reported | None, compactions: list[Json] | None) -> str:

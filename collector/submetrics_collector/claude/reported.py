@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import values
-from ..log.usage import tokens
+from ..log.usage import UsageSum, tokens
 from . import messages
 
 
@@ -12,6 +12,7 @@ class Reported:
         self.agent_id = values.text(fields.get("agentId"))
         self.model = values.text(fields.get("resolvedModel"))
         self.total_tokens = values.number(fields.get("totalTokens"))
+        self.context_tokens = self.total_tokens
         self.duration_ms = values.number(fields.get("totalDurationMs"))
         self.is_remote = fields.get("status") == "remote_launched"
         self.is_launch = bool(fields.get("is_launch"))
@@ -22,3 +23,12 @@ class Reported:
             self.status = "interrupted"
         elif not self.total_tokens and fields.get("is_api_error"):  # old releases call this completed
             self.status, self.total_tokens, self.usage = "failed", None, []
+
+    def add(self, earlier: Reported) -> None:
+        """A call that was resumed has a response for each time that it ran."""
+        if earlier.total_tokens:
+            is_split = earlier.usage and (self.usage or not self.total_tokens)
+            self.usage = UsageSum([*earlier.usage, *self.usage]).entries() if is_split else []
+            self.total_tokens = (self.total_tokens or 0) + earlier.total_tokens
+        if earlier.duration_ms:
+            self.duration_ms = (self.duration_ms or 0) + earlier.duration_ms

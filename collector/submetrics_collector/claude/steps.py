@@ -42,6 +42,7 @@ class Request:
         self.row = row
         self.message = message
         self.id = message.get("id") or row.get("requestId")
+        self.request_id = row.get("requestId")
         self.tool_uses = messages.blocks(message, "tool_use")
         self.stop_reason = message.get("stop_reason")
         self.is_placeholder = self.stop_reason is None  # its output count is too low
@@ -72,6 +73,13 @@ class Request:
         return not has_prompt and self.stop_reason != "refusal"
 
     @property
+    def may_be_estimate(self) -> bool:
+        """A gateway can open a response with a guess, which knows nothing of the cache or the output."""
+        if not self.is_placeholder or not self.usage:
+            return False
+        return bool(self.usage[0]["output_tokens"] <= 1 and self.usage[0]["input_tokens"] == self.prompt_tokens)
+
+    @property
     def hides_requests(self) -> bool:
         return any(use.get("name") in messages.TOOLS_THAT_BILL for use in self.tool_uses)
 
@@ -86,17 +94,20 @@ class Request:
         """With other input counts: a server tool can raise them, and a gateway may open with an estimate."""
         if self.id != other.id:
             return False
-        if self.row.get("apiBlockIndex"):
+        if self.row.get("apiBlockIndex") or (is_next_row and self.counts == other.counts):
             return True
-        is_open = other.is_placeholder and self.row.get("requestId") == other.row.get("requestId")
-        was_estimate = not self.is_placeholder and not any(entry["output_tokens"] for entry in other.usage)
-        return is_open and (is_next_row or was_estimate)
+        if self.request_id != other.request_id:
+            return False
+        has_output = any(entry["output_tokens"] for entry in other.usage)
+        if self.request_id:  # tools run while a response streams, so their results may lie between its rows
+            return other.is_placeholder or not has_output
+        return other.is_placeholder and (is_next_row or not (self.is_placeholder or has_output))
 
     def saved(self) -> Json:
         """All that a further row of its response is compared with."""
         message = {name: self.message.get(name) for name in ("id", "model", "stop_reason", "usage")}
         return {
-            "row": {"requestId": self.row.get("requestId")},
+            "row": {"requestId": self.request_id},
             "message": message,
             "key": self.key,
             "usage": self.usage,
@@ -108,18 +119,19 @@ class Request:
         request.key, request.usage, request.before = saved["key"], saved["usage"], []
         return request
 
-    def own_key(self) -> str:
-        """Some gateways give every response the same id, but the input counts still differ."""
+    @property
+    def counts(self) -> tuple[object, ...]:
+        """Of its input. Some gateways give every response the same id, but these still differ."""
         used = values.mapping(self.message.get("usage"))
-        counts = used.get("input_tokens"), used.get("cache_read_input_tokens"), used.get("cache_creation_input_tokens")
-        return f"{self.id} {counts}"
+        return used.get("input_tokens"), used.get("cache_read_input_tokens"), used.get("cache_creation_input_tokens")
 
 
 class Message:
     """A row of the user's side: a prompt, a skill's text, an interruption or a tool's result."""
 
-    def __init__(self, raw: bytes, parse: Parser, row: Json | None = None) -> None:
+    def __init__(self, raw: bytes, parse: Parser, row: Json | None = None, tool: str | None = None) -> None:
         self.raw = raw
+        self.tool = tool  # whose result it is, if it is unparsed
         self.is_unparsed_result = row is None
         self._parse = parse
         self._row = row
@@ -137,6 +149,20 @@ class Message:
     @property
     def results(self) -> list[Json]:
         return messages.blocks(values.mapping(self.row.get("message")), "tool_result")
+
+    @property
+    def result_words(self) -> str:
+        return "".join(messages.text_of(block.get("content")) for block in self.results[:1])
+
+    @property
+    def reported(self) -> Json:
+        """What an `Agent` tool's result says of its call, in its fields or else in its text."""
+        fields = values.mapping(self.row.get("toolUseResult"))
+        if "totalTokens" in fields or fields.get("status") not in (None, "completed"):
+            return fields
+        from .trailer import trailer_of
+
+        return {**trailer_of(messages.text_of(fields.get("content")) or self.result_words), **fields}
 
     @property
     def is_prompt(self) -> bool:

@@ -19,6 +19,8 @@ from .totals import RequestSum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     from ..values import Json
     from .steps import Damage, Denial, Halt, Message, Request
 
@@ -61,6 +63,22 @@ class Stretches:
         vars(self.pull_request).update(saved.pop("pull_request"))
         vars(self).update(saved)
 
+    def displaced(self, logged: Collection[str], found: Collection[str]) -> set[str]:
+        """The logged stretches whose first row is gone, or else has come back after later work that the log lacks.
+
+        Those that were `found` before are left out.
+        """
+        present = {*found, *(each["id"] for each in self.all)}
+        if gone := {name for name in logged if name.startswith("main-")} - present:
+            return gone
+        moved, unlogged_until = set(), 0.0
+        for each in self.all[self.copied :]:
+            if each["id"] not in logged:
+                unlogged_until = max(unlogged_until, clock.seconds(each["latest"]) or 0)
+            elif (each["started"] or unlogged_until) < unlogged_until:
+                moved.add(each["id"])
+        return moved - {*found}
+
     def take_message(self, message: Message) -> None:
         row, latest = message.row, self.all[-1] if self.all else {}
         if message.results or row.get("isSidechain"):
@@ -91,15 +109,16 @@ class Stretches:
         if self.all and self.next_began is None and not self.all[-1]["status"]:
             self.all[-1]["status"] = status
 
-    def take_note(self, row: Json) -> None:
+    def take_note(self, row: Json, position: int) -> None:
         if row.get("subtype") == "compact_boundary" and not self.all:
             # A fork that opens with a compaction repeats some rows from before it, out of the middle of their stretch.
             ids = values.mapping(values.mapping(row.get("compactMetadata")).get("preservedMessages")).get("uuids")
             self.preserved = ids if isinstance(ids, list) else str(row.get("timestamp") or "")
-        elif row.get("type") == "pr-link" and row.get("prNumber") and self.pull_request.take_link(row):
+        elif row.get("type") == "pr-link" and row.get("prNumber"):
             latest = self.all[-1] if self.all and self.next_began is None else {}
-            if latest and not latest.get("opens_pr"):  # a second one gets a part of its own
-                latest.update(pr=self.pull_request.name, opens_pr=True)
+            is_news = self.pull_request.take_link(row, latest.get("branch"))
+            if is_news and latest and not latest.get("opens_pr"):  # a second one gets a part of its own
+                latest.update(pr=self.pull_request.name, opens_pr=True, position=position)
 
     def take_request(self, request: Request, place: Json, is_copy: bool, position: int) -> None:
         """`place` has its `prompt`, `skill`, `cwd`, `project` and `branch`."""
@@ -110,8 +129,11 @@ class Stretches:
             return
         timestamp = values.text(request.row.get("timestamp"))
         is_revision = bool(self.all) and request.key in self._latest_sum().requests
+        is_new_turn = not is_revision and bool(self.all) and place["prompt"] != self.all[-1]["prompt"]
+        self.pull_request.take_tool_uses(request.tool_uses, is_new_turn=is_new_turn)
         if not is_revision:
             self._make_room_for(request, place)
+            self.all[-1]["last_began"] = timestamp if request.usage else None
         counts, latest = self._latest_sum(), self.all[-1]
         counts.charge(request, self.causes, is_new_prompt=self.has_new_prompt)
         self.has_new_prompt &= is_revision
@@ -119,6 +141,7 @@ class Stretches:
             latest["latest"] = timestamp  # a request counts on the day of its first row
         status = "interrupted" if counts.is_halted else request.ending
         latest.update(position=position, status=status, is_answered=not request.tool_uses)
+        latest["may_end_in_estimate"] = request.may_be_estimate and request.key in counts.placeholders
         if is_copy:
             self.copied, self.has_sure_copies = len(self.all), True
 
@@ -154,7 +177,7 @@ class Stretches:
         if not is_going_on or (latest["row"] and request.skill != latest["named_skill"]):
             self._begin(place, clock.seconds(row.get("timestamp")))
         if not self.all[-1]["row"]:
-            marks = (f"{row.get('uuid')}", f"{request.key} {row.get('timestamp')}")
+            marks = (f"{row.get('uuid')}", f"{request.id} {request.counts} {row.get('timestamp')}")
             name = "main-" + "".join(f"{zlib.crc32(mark.encode('utf-8', 'replace')):08x}" for mark in marks)
             first_row, session = values.text(row.get("uuid") or request.id) or name, values.text(row.get("sessionId"))
             self.all[-1].update(
@@ -173,10 +196,10 @@ class Stretches:
     def _begin(self, place: Json, first_row_at: float | None = None) -> None:
         before = self.all[-1] if self.all else {}
         if before:
-            before["sum"] = {**self._latest_sum().saved(), "requests": {}}  # none of them can be revised any more
+            before["sum"] = self._latest_sum().saved()
             before["causes"] = self.causes.cut()
         started = self.next_began or clock.seconds(before.get("latest")) or first_row_at
-        unknown = dict.fromkeys(("row", "session", "latest", "status", "context"))
+        unknown = dict.fromkeys(("row", "session", "latest", "last_began", "status", "context", "may_end_in_estimate"))
         times = {"started": started, "skill_began": started}
         self.all.append({**unknown, **place, **times, "is_answered": False, "parts": []})
         self._sum, self.next_began = RequestSum(), None

@@ -92,7 +92,9 @@ class Totals(RequestSum):
         self.prompt_id: str | None = None
         self.skill: str | None = None
         self.skill_texts: dict[str, str] = {}  # by the skill's folder
-        self.pauses: list[Json] = []  # the totals at each resume, and at each midnight with the causes too
+        self.pauses: list[Json] = []  # the totals at each message to it. Where a part ends, with the causes too
+        self.branch: str | None = None  # only while it is in a worktree that it entered itself
+        self._has_entered_worktree = False
         self.causes = Causes()
         self.time = WorkingTime()
         self.last: Request | Message | Failure | None = None
@@ -112,6 +114,7 @@ class Totals(RequestSum):
             self._note(step, is_revision=isinstance(step, Request) and step.key in self.requests)
             if isinstance(step, Request):
                 self.charge(step, self.causes)
+                self._has_entered_worktree |= any(use.get("name") == "EnterWorktree" for use in step.tool_uses)
         elif isinstance(step, (Denial, Halt)):
             self.note_refusal(step)
 
@@ -142,17 +145,27 @@ class Totals(RequestSum):
     ) -> None:
         timestamp = step.row.get("timestamp")
         is_new_day = clock.are_on_other_days(self.time.latest, timestamp)
+        branch = self._branch_of(step) if self._has_entered_worktree and not is_revision else self.branch
+        ends_part = is_new_day or branch != self.branch
         if is_new_day and is_revision:  # a request counts on the day of its first row
             timestamp = None
-        elif (is_new_day or after_idling) and self.requests:
+        elif self.requests and (ends_part or (isinstance(step, Message) and not step.results)):
             times = {"ended": self.time.last_active, "duration_ms": self.time.duration_ms, "resumed": timestamp}
-            self.pauses.append({**self.saved(), **times, "causes": self.causes.so_far() if is_new_day else None})
+            causes = self.causes.so_far() if ends_part else None
+            self.pauses.append({**self.saved(), **times, "causes": causes, "branch": self.branch})
+        self.branch = branch
         self.first = self.first or step
         self.cwd = self.cwd or values.text(step.row.get("cwd"))
         if not self.skill and "attributionSkill" in step.row:
             self.skill = values.text(step.row["attributionSkill"])
         self.time.note(timestamp, after_idling=after_idling)
         self.last = step
+
+    def _branch_of(self, step: Request | Message | Failure) -> str | None:
+        if not isinstance(step, Request) or not self.first:
+            return self.branch
+        branch = values.text(step.row.get("gitBranch"))
+        return None if branch == self.first.row.get("gitBranch") else branch
 
 
 class WorkingTime:

@@ -63,6 +63,7 @@ class Work:
         self.totals: list[Item] = []  # Claude Code's own
         self.turn: Json = {}  # the `turn_id`, `skill` and `prompt_id` of the turn under way
         self.teams: dict[str, float] = {}  # those that it has teammates in panes for, and since when
+        self.remnants: set[str] = set()  # the ids that the rest of a logged stretch has once its start is gone
         self.copies: set[str] = set()  # the stretches that are for sure another session's
 
     def add_subagent(self, item: Item) -> None:

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..values import Json
 
-# Only in a record: each time that its work went on after a pause, with the `usage` and `duration_ms` until then.
+# Only in a record: each time from which its work may be new, with the `usage` and `duration_ms` until then.
 RESUMES = "resumes"
 
 
@@ -101,7 +101,8 @@ def _still_shown(logged: Json, resumes: list[Json]) -> Json:
         since = resume
     if since is None:
         return {}
-    shown = {**counted_fields(entries_in(since.get("usage")), None, None), "duration_ms": since.get("duration_ms")}
+    shown = counted_fields(entries_in(since.get("usage")), None, None)
+    shown["duration_ms"] = since.get("duration_ms", logged.get("duration_ms"))
     return shown if shown["total_tokens"] < (logged.get("total_tokens") or 0) else {}
 
 
@@ -109,6 +110,10 @@ def _is_better_informed(record: Json, held: list[Json]) -> bool:
     if (total := record.get("session_total")) and record["ts"] >= held[-1]["ts"]:
         logged = values.mapping(held[-1].get("session_total"))
         return _tokens_in(total) > _tokens_in(logged)
+    if (record.get("transcript_bytes") or 0) > (held[-1].get("transcript_bytes") or 0):  # rows with no count have come
+        is_damaged = (held[-1].get("accuracy"), record.get("accuracy")) == ("exact", "lower_bound")
+        if is_damaged or record.get("pr") not in (None, held[-1].get("pr")):
+            return True
     return any(
         record.get(name) == best and all(line.get(name) != best for line in held)
         for name, best in (("status", "completed"), ("accuracy", "exact"))
