@@ -16,7 +16,7 @@ async function submetrics($, ...words) {
 }
 
 async function python($, script, words) {
-  return (await $.process.run(["python3", "-I", "-S", `${$.plugin.root}/hooks/${script}`, ...words])).stdout;
+  return (await $.process.run(["/bin/sh", `${$.plugin.root}/hooks/python.sh`, script, ...words])).stdout;
 }
 
 async function client($, verb, ...words) {

@@ -74,6 +74,7 @@ class Receiver:
     @contextmanager
     def grpc(self):
         def export(request, context):
+            self.asked.append(("grpc", dict(context.invocation_metadata())))
             if self.replies:
                 reply = self.replies.pop(0)
                 return reply if isinstance(reply, ExportTraceServiceResponse) else context.abort(*reply)

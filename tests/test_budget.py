@@ -217,6 +217,19 @@ def test_a_limit_on_calls_ends_only_those_beyond_it(rig, session):
         assert [bool(uses_a_tool(rig, session, name)) for name in "abc"] == [False, False, True]
 
 
+def test_a_daemon_that_says_it_is_ready_knows_what_open_sessions_have_spent(rig, session):
+    rig.budget(session_usd=1, action="block")
+    rig.spend(session.start("a", "x", "claude-opus-5-6"), 2)
+    slow = rig.home / "slow/sitecustomize.py"  # as on a machine under load
+    slow.parent.mkdir()
+    slow.write_text(
+        "import sys, time\n"
+        "sys.addaudithook(lambda name, of: name == 'import' and of[0] == 'genai_prices' and time.sleep(2))"
+    )
+    with rig.daemon({"PYTHONPATH": str(slow.parent)}):
+        assert "has spent $2.00" in denial(ask(rig, session))
+
+
 def starts_python(rig):
     """Whether the command of PreToolUse starts a python3, here one that only says so."""
     (rig.home / "python3").write_text("#!/bin/sh\necho started")

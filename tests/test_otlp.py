@@ -3,8 +3,10 @@
 import json
 import shlex
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import datetime
 
 import grpc
@@ -195,8 +197,11 @@ def test_grpc_carries_the_same_spans_and_its_refusal_is_told(rig, receiver, send
         assert send(env=settings) == send()
         receiver.replies = [(grpc.StatusCode.UNAUTHENTICATED, "no such key")]
         assert "no such key" in rig.run("export", "--otlp", env=settings, code=1).stderr
-        receiver.replies = [REJECTION]
-        assert "rejected 2 spans: too old" in rig.run("export", "--otlp", env=settings, code=1).stderr
+        receiver.replies = [(grpc.StatusCode.UNAVAILABLE, "busy")]
+        assert send(
+            env=settings | {"OTEL_EXPORTER_OTLP_HEADERS": "key=a%20b", "OTEL_EXPORTER_OTLP_COMPRESSION": "gzip"}
+        )
+        assert receiver.asked[-1][1]["key"] == "a b"
 
 
 def test_many_go_in_batches_and_a_busy_backend_is_tried_again(rig, receiver, send):
@@ -212,8 +217,6 @@ def test_many_go_in_batches_and_a_busy_backend_is_tried_again(rig, receiver, sen
         ((302, "text/plain", b""), "302 Found"),
         ((200, "text/html", b"<h1>Log in</h1>"), "web page"),
         ((200, PROTOBUF, b"\xff"), "not OTLP"),
-        ((200, PROTOBUF, REJECTION.SerializeToString()), "rejected 2 spans: too old"),
-        ((200, "application/json", b'{"partialSuccess":{"rejectedSpans":"2","errorMessage":"too old"}}'), "too old"),
         (None, "did not answer in time"),
     ],
 )
@@ -284,10 +287,32 @@ def test_new_sends_each_span_once_to_each_endpoint_and_picks_up_after_a_failure(
     assert len(send("--new", env={ENDPOINT: f"{rig.environment[ENDPOINT]}/other"})) == len(send()) == 602
 
 
-def test_a_batch_that_is_always_rejected_in_part_does_not_block_the_rest(rig, receiver, send):
-    rig.write(*(line(str(number)) for number in range(300)))
-    receiver.replies = [(200, PROTOBUF, REJECTION.SerializeToString())] * 2
-    assert [len(send("--new", code=code)) for code in (1, 1, 0)] == [0, 0, 45]
+@pytest.mark.parametrize(
+    ("protocol", "reply", "words"),
+    [
+        ("http", (200, PROTOBUF, REJECTION.SerializeToString()), "accepted 599 spans"),
+        ("http", (200, "application/json", b'{"partialSuccess":{"rejectedSpans":"2","errorMessage":"old"}}'), "old"),
+        ("http", (400, "text/plain", b"bad span"), "bad span. That was a batch of 256 spans, of the sessions s."),
+        ("grpc", REJECTION, "rejected 2 spans: too old"),
+        ("grpc", (grpc.StatusCode.INVALID_ARGUMENT, "bad span"), "accepted 345 spans"),
+    ],
+)
+def test_refused_data_is_named_and_never_sent_again_and_the_rest_goes_on(rig, receiver, send, protocol, reply, words):
+    rig.write(*(line(str(number)) for number in range(600)))
+    receiver.replies = [reply]
+    with receiver.grpc() as endpoint:
+        settings = {ENDPOINT: endpoint, PROTOCOL: "grpc"} if protocol == "grpc" else {}
+        assert words in rig.run("export", "--otlp", "--new", env=settings, code=1).stderr
+        assert (len(receiver.take()), send("--new", env=settings)) == (345, [])
+
+
+def test_a_list_of_sent_spans_with_a_further_column_still_counts(rig, send, family):
+    send("--new")
+    [path] = rig.home.rglob("sent/*.sqlite")
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("ALTER TABLE spans ADD tries_left DEFAULT 1")
+    rig.write(*rig.lines(), line("late"))
+    assert (list(named(send("--new"))), send("--new")) == ([("late", 1)], [])
 
 
 def test_new_keeps_the_sum_right_when_a_resumed_session_spends_more_on_side_requests(rig, send):
@@ -325,12 +350,6 @@ def test_the_timers_unit_ships_with_the_shells_settings(rig, receiver, family):
     assert (len(receiver.take()), receiver.asked[0][1]["key"], unit.stat().st_mode & 0o077) == (8, "placeholder", 0)
     rig.run("service", "uninstall", env=shell)
     assert list(unit.parent.iterdir()) == []
-
-
-def test_a_batch_that_is_wholly_rejected_is_never_given_up(rig, receiver, send):
-    rig.write(line())
-    receiver.replies = [(200, PROTOBUF, REJECTION.SerializeToString())] * 3
-    assert [len(send("--new", code=code)) for code in (1, 1, 1, 0)] == [0, 0, 0, 2]
 
 
 def test_new_sends_what_a_call_gained_after_the_log_was_rotated(rig, send):

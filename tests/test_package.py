@@ -98,6 +98,6 @@ def test_a_missing_hook_script_never_exits_2(tmp_path):
 
 def test_the_demo_leaves_the_home_alone(rig):
     shown = rig.run("demo").stdout
-    assert all(words in shown for words in ("Inherited model", "6 → 6", "cheaper"))
+    assert all(words in shown for words in ("Cheaper model", "6 → 6", "cheaper"))
     assert "wrote 0 lines" not in shown
     assert list(rig.home.iterdir()) == []

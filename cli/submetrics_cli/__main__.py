@@ -1,3 +1,4 @@
 from .start import main
 
-main()
+if __name__ == "__main__":  # backfill's processes import this too
+    main()

@@ -10,7 +10,7 @@ NAME = "subagent-metrics"
 MARKETPLACE = "submetrics"
 PLUGIN = f"{NAME}@{MARKETPLACE}"
 HOOK_PROGRAM = "submetrics-hook"
-START_DAEMON = "Run `submetrics setup`, or without systemd `submetrics daemon`."
+START_DAEMON = "Run `submetrics setup`, or with no systemd or launchd `submetrics daemon`."
 
 
 def own_context() -> Context:

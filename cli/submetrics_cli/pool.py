@@ -21,8 +21,9 @@ def results_of(jobs: list[Job], context: Context, processes: int | None = None) 
         yield from map(partial(run, context), jobs)
         return
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(processes, initializer=_end_with_parent)
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _end_with_parent)  # a bare fork can crash on macOS
     try:
         yield from pool.map(partial(run, context), jobs, chunksize=1 + len(jobs) // (processes * 50))
     finally:
@@ -38,5 +39,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()  # what it inherits need not be searched for cycles
+    gc.set_threshold(20_000, 20, 100)  # most of what it makes is short-lived
     threading.Thread(target=watch, daemon=True).start()

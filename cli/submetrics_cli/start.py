@@ -4,8 +4,12 @@ import atexit
 import gc
 import sys
 
+from submetrics_client import ON_WINDOWS
+
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit(ON_WINDOWS)
     if sys.argv[1:] == ["statusline"]:
         from .statusline import main as print_status_line
 

@@ -5,3 +5,4 @@ This is the hot path: standard library only, Python 3.9, and no import that an e
 """
 
 __version__ = "0.18.0"
+ON_WINDOWS = "submetrics does not run on native Windows, so please use it and Claude Code inside WSL."

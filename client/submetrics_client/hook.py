@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-from . import __version__, connection, environment
+from . import ON_WINDOWS, __version__, connection, environment
 from .bare_json import line_of
 from .record import record_of
 
@@ -24,6 +24,9 @@ class OverdueError(BaseException):
 
 def main() -> None:
     log = environment.log_path()
+    if sys.platform == "win32":
+        _point_to_wsl(log)
+        return
     try:
         _signal.signal(_signal.SIGALRM, _give_up)
         _signal.alarm(LIMIT_S)
@@ -49,6 +52,14 @@ def _deliver(log: str, record: dict[str, Any]) -> object:
 
     # A daemon that refused the record still applies the budget. One that is silent is not asked again.
     return collect(log, record, lambda request, timeout: reply and connection.ask(log, request, timeout))
+
+
+def _point_to_wsl(log: str) -> None:
+    try:
+        os.makedirs(f"{log}.d/told-of-wsl")  # it fails from the second time on
+    except OSError:
+        return
+    sys.stdout.buffer.write(line_of({"systemMessage": ON_WINDOWS}))
 
 
 def _give_up(*_: object) -> None:

@@ -18,6 +18,7 @@ class CurrentConfig:
 
     def reload(self) -> None:
         """Each section stands alone."""
+        self.path = config.path()
         rates, budget = self._load(ignoring="budget").prices, self._load(ignoring="prices").budget
         if rates != self.config.prices:
             self.prices = Prices(config.Config(rates))

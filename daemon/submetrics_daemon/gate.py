@@ -24,6 +24,7 @@ class Memory:
     """Of one session."""
 
     admitted: dict[str, str] = field(default_factory=dict)  # what each tool use starts
+    denied: dict[str | None, set[str | None]] = field(default_factory=dict)  # the main conversation's, by prompt
     reached_since: dict[str, float] = field(default_factory=dict)  # by a limit's name
 
 
@@ -86,7 +87,11 @@ class Gate:
         self._warn(request, standing, limits)
         if limits and standing.budget.action != "warn":
             words = f"{_facts(limits, standing)}. Start no more subagents. The user can raise {self._keys(limits)}."
-            if request.caller:  # the user sees only a denial in the main conversation
+            # The user sees only a denial in the main conversation, and of several in one response only "Not run".
+            denied = self._memories[request.session].denied.setdefault(request.prompt_id, set())
+            is_second = not request.caller and len(denied) == 1 and request.tool_use_id not in denied
+            denied.update(() if request.caller else [request.tool_use_id])
+            if request.caller or is_second:
                 self._tell(request, words, USER, about="denials")
             return BUDGET_OPENING + words
         if request.starts in ("call", "indirect"):

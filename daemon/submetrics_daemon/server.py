@@ -21,6 +21,7 @@ from submetrics_collector.log.places import Places
 from submetrics_collector.log.validity import invalid_field
 from submetrics_ledger import quick_json
 from submetrics_ledger.limits import Spend
+from submetrics_ledger.rates import known_models
 
 from . import protocol
 from .collecting import Collecting
@@ -35,6 +36,7 @@ from .writer import Writer
 Reply = dict[str, Any]
 FRESH_WAIT_S = 0.8  # less than a hook waits for a verdict
 TOP_WAIT_S = 5
+FIRST_ROUND_S = 10  # for the sessions that are already open, whose spending the first verdict must know
 SOCKET_CHECK_S = 0.5
 
 logger = logging.getLogger(__name__)
@@ -45,15 +47,18 @@ async def serve(places: Places) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals, ExitStack() as held:
         server = Server(places)
         server.current.reload()
+        known_models()  # loading the prices takes longer than a hook waits for a verdict
         opened = held.enter_context(listening(places))
-        logger.info("submetrics %s writes %s", __version__, places.log)
-        tell_systemd_ready()
         async with anyio.create_task_group() as writing:
             writing.start_soon(server.writer.run)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.recovery.run)
                 serving.start_soon(server.follower.run)
+                with anyio.move_on_after(FIRST_ROUND_S):
+                    await server.follower.wake().wait()
                 serving.start_soon(server.listen, opened, held, serving)
+                logger.info("submetrics %s writes %s", __version__, places.log)
+                tell_systemd_ready()
                 await anext(signals)
                 serving.cancel_scope.cancel()
             writing.cancel_scope.cancel()

@@ -1,5 +1,6 @@
 """`config.toml`."""
 
+import os
 import re
 import sys
 import tomllib
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import platformdirs
 
 from .errors import UserError
 
@@ -69,8 +69,14 @@ class Config(msgspec.Struct, forbid_unknown_fields=True):
     person: Annotated[str, msgspec.Meta(max_length=200)] | None = None
 
 
+def places() -> list[Path]:
+    """In the order of hooks/budget.sh."""
+    folders = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", Path.home() / "Library/Application Support"
+    return [Path(folder, "submetrics", "config.toml") for folder in folders]
+
+
 def path() -> Path:
-    return platformdirs.user_config_path("submetrics") / "config.toml"
+    return next(filter(os.path.exists, places()), places()[0])
 
 
 def load(file: Path | None = None, *, ignoring: str | None = None) -> Config:

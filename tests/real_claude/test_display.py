@@ -51,6 +51,15 @@ def test_the_status_line_the_row_a_stop_and_the_slash_command(claude, rig):
         assert "interrupted: read the diff" not in json.dumps(claude.requests)
 
 
+def test_the_reason_for_several_denials_in_one_response_is_shown_once(claude, rig):
+    rig.budget(session_calls=0, action="block")
+    script = {"main": [Step([agent(name, name) for name in "abc"])]}
+    with rig.daemon(), terminal(claude, Scenario(script, [])) as it:
+        it.start()
+        it.ask("<<main>> go", main=2)
+        assert it.screen().count("submetrics budget: this session has made") == 1
+
+
 def test_a_warning_shows_while_the_main_conversation_waits(claude, rig):
     rig.budget(session_usd=1)
     script = {"main": [Step([agent("x", "a")])], "a": [*work(3, usage=DOLLAR, wait_s=1), Step(wait_s=60)]}

@@ -1,57 +1,61 @@
 import click
 
+from submetrics_ledger.errors import UserError
+
 from ..options import file_option, the_log
 from ..terminal import printable
 
-INSTEAD = "Run the daemon in a terminal, or from your login items, instead:\n\n    submetrics daemon"
+INSTEAD = "Run the daemon in a terminal instead:\n\n    submetrics daemon"
 
 
 @click.group()
 def service() -> None:
-    """Run the daemon as a systemd user service."""
+    """Run the daemon as a service of systemd or launchd."""
 
 
 @service.command()
-@click.option("--ship", is_flag=True, help="Also start a timer that runs `export --otlp --new` every hour.")
+@click.option("--ship", is_flag=True, help="Also run `export --otlp --new` every hour.")
 @click.option("--scope", type=click.Choice(["all", "subagents", "main"]), help="What --ship sends. Default: all.")
 @file_option
 def install(ship: bool, scope: str | None) -> None:
-    """Write the user unit and reload systemd."""
-    from .. import systemd_units as units
+    """Write the service's files, and tell systemd or launchd."""
+    from .. import services
     from ..otlp import open_backend
 
-    log = the_log().log
+    log, manager = the_log().log, services.manager()
     if scope and not ship:
         raise click.UsageError("--scope needs --ship")
-    if not units.has_systemd():
-        raise click.ClickException(f"this machine has no systemd. {INSTEAD}")
-    if units.is_of_other_folder(log):
-        raise click.ClickException(
-            printable(f"{units.name_for(log)} already serves this log, for another config folder")
-        )
-    backend = open_backend() if ship else None
-    name = units.name_for(log)
-    texts = {name + units.SERVICE: units.daemon_unit(log), **(units.ship_units(log, scope or "all") if ship else {})}
-    for file, text in texts.items():
-        click.echo(f"Wrote {units.write(file, text)}")
-    failure = units.systemctl("daemon-reload")
-    if backend and not (failure := failure or units.systemctl("enable", "--now", name + units.SHIP_TIMER)):
-        click.echo(printable(f"The timer sends the log to {backend.name} in a minute, and what is new every hour."))
-    click.echo(f"Start the daemon now and at each login:\n\n    systemctl --user enable --now {name}")
-    if failure:
-        click.echo(f"\nBut systemd said: {failure}\n{INSTEAD}", err=True)
-        raise SystemExit(int(ship))
+    if not manager:
+        raise click.ClickException(f"this machine has no systemd or launchd. {INSTEAD}")
+    daemon = services.daemon_job(manager, log)
+    if services.is_of_other_folder(manager, log):
+        raise UserError(f"{daemon.name} already serves this log, for another config folder")
+    jobs = {daemon: services.daemon_definition(manager, log)}
+    if ship:
+        click.echo(printable(f"Traces will go to {open_backend().name}."))
+        jobs = {services.ship_job(manager, log): services.ship_definition(manager, log, scope or "all"), **jobs}
+    for definition in jobs.values():
+        services.write(definition)
+        click.echo("\n".join(printable(f"Wrote {path}") for path in definition))
+    try:
+        for job in jobs:
+            click.echo(manager.announce(job))
+    except UserError as error:
+        click.echo(f"\n{printable(f'But {error}')}\n{INSTEAD}", err=True)
+        # With no systemd yet, as in an image that is being built, the unit is still of use.
+        raise SystemExit(int(ship or manager.is_available())) from None
 
 
 @service.command()
 @file_option
 def uninstall() -> None:
-    """Stop and disable a log's service and timer, and remove their units. The log stays."""
-    from .. import systemd_units as units
+    """Stop a log's services, and remove their files. The log stays."""
+    from .. import services
 
-    if not (paths := units.installed(the_log().log)):
-        click.echo(printable(f"Nothing to remove: this config folder has no unit for {the_log().log}"))
+    if not (manager := services.manager()) or not (jobs := services.installed(manager, the_log().log)):
+        click.echo(printable(f"Nothing to remove: this config folder has no service for {the_log().log}"))
         return
-    for failure in units.remove(paths):
-        click.echo(f"systemd could not stop it: {failure}", err=True)
-    click.echo("\n".join(f"Removed {path}" for path in paths))
+    paths = [path for job in jobs for path in manager.paths_of(job) if path.exists()]
+    for failure in manager.remove(jobs):
+        click.echo(printable(f"Could not stop it: {failure}"), err=True)
+    click.echo("\n".join(printable(f"Removed {path}") for path in paths))

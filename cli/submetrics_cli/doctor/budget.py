@@ -55,6 +55,8 @@ def findings(places: Places) -> Iterator[Finding]:
 
 
 def _soundness(settings: config.Config) -> Finding:
+    if unread := [each for each in config.places() if each.exists() and not each.samefile(config.path())]:
+        return Finding("config", "warning", f"{unread[0]} is ignored", f"Move its settings to {config.path()}.")
     for model, price in settings.prices.items():
         if price.like and rates_of(settings.prices, price.like, None, None, 0, time.time()).are_all_unknown:
             message = f"{model} is priced like {price.like}, which has no rates"

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 
 from submetrics_client import __version__, connection
 from submetrics_client.environment import log_path
+from submetrics_collector import files
 from submetrics_collector.claude.settings import Settings
 from submetrics_collector.log.places import Places
 
+from .. import services
 from ..installation import HOOK_PROGRAM, MARKETPLACE, PLUGIN, START_DAEMON, own_context
 from ..log_settings import current_folder
 from ..options import named_files
+from ..setup import plugin_copy
 from ..shell_plugin import shell_plugins
 from .finding import Finding
 
@@ -54,9 +57,12 @@ def _plugin(settings: Settings) -> Finding:
 
 
 def python() -> Finding:
-    fix = "Put Python 3.9 or later on the PATH that Claude Code starts with, as python3."
+    fix = "Run `submetrics setup`, or put Python 3.9 or later on the PATH that Claude Code starts with, as python3."
+    plugin = Settings(own_context(), current_folder()).marketplace(MARKETPLACE).get("path") or plugin_copy.folder()
+    noted = os.fsdecode(files.read(f"{plugin}/{plugin_copy.INTERPRETER}")).removesuffix("\n")
     try:
-        run = subprocess.run(["python3", "-I", "-S", "-c", PROBE], capture_output=True, timeout=20, check=False)
+        command = [noted if os.access(noted, os.X_OK) else "python3", "-I", "-S", "-c", PROBE]
+        run = subprocess.run(command, capture_output=True, timeout=20, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return Finding("python3", "problem", f"it cannot be run: {error}", fix)
     said = (run.stdout or run.stderr).decode(errors="replace").strip()[-200:]
@@ -74,4 +80,8 @@ def daemon(places: Places) -> Finding:
         return Finding("daemon", "warning", message, START_DAEMON)
     if os.path.exists(connection.socket_of(places.log)):
         return Finding("daemon", "warning", "it has a socket but does not answer: killed, or frozen", START_DAEMON)
+    manager = services.manager()
+    if manager and (job := services.daemon_job(manager, places.log)) in services.installed(manager, places.log):
+        message = f"{manager.title} has it as {job.name}, but it does not run"
+        return Finding("daemon", "warning", message, f"{START_DAEMON} For its messages: {manager.messages_of(job)}")
     return Finding("daemon", "ok", "not running; the hook writes the log itself")

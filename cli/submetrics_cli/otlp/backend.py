@@ -1,7 +1,6 @@
 """Sending spans to the backend that the standard settings name."""
 
 import logging
-import os
 from collections.abc import Iterator
 from itertools import islice
 from logging.handlers import BufferingHandler
@@ -15,15 +14,18 @@ from submetrics_ledger.errors import UserError
 from submetrics_ledger.summary import local_period
 from submetrics_ledger.words import counted
 
+from .grpc_exporter import GrpcExporter
 from .receipts import Receipt, Receipts
-from .replies import CheckedGrpcExporter, CheckedSession, Reply
+from .replies import CheckedSession, Reply
+from .settings import setting
 
 BATCH = 256
+MOST_TOLD = 5
 
 
 class Backend:
     def __init__(self) -> None:
-        endpoint, protocol = _setting("ENDPOINT"), _setting("PROTOCOL") or "http/protobuf"
+        endpoint, protocol = setting("ENDPOINT"), setting("PROTOCOL") or "http/protobuf"
         if not endpoint:  # the exporters would fall back to a port of this machine
             raise UserError("set OTEL_EXPORTER_OTLP_ENDPOINT to your backend, such as http://localhost:4318")
         if protocol not in ("http/protobuf", "grpc"):
@@ -38,47 +40,41 @@ class Backend:
             self.name = address.netloc.rpartition("@")[2]
             self.endpoint = self.name + address.path.rstrip("/").removesuffix("/v1/traces")  # however it is spelled
             self._exporter: SpanExporter = (
-                CheckedGrpcExporter(self._reply)
-                if protocol == "grpc"
-                else HttpExporter(session=CheckedSession(self._reply))
+                GrpcExporter(self._reply) if protocol == "grpc" else HttpExporter(session=CheckedSession(self._reply))
             )
         except Exception as error:  # the exporters raise many kinds
             raise UserError(f"an OTEL_EXPORTER_OTLP setting has a mistake: {error}") from None
 
     def send(self, spans: Iterator[tuple[ReadableSpan, Receipt]], receipts: Receipts) -> int:
-        """Return how many there were. It stops at the first batch that fails, unless all of it was rejected."""
-        accepted, failure = 0, None
+        """Return how many there were. It goes on past a batch whose data is refused, and stops at any other fault."""
+        accepted, faults, reply = 0, [], self._reply
         try:
             while batch := list(islice(spans, BATCH)):
-                self._reply.rejected = 0
-                result, rejected = self._exporter.export([span for span, _ in batch]), self._reply.rejected
-                if result is SpanExportResult.SUCCESS and not self._reply.fault:
-                    receipts.note((receipt for _, receipt in batch), are_accepted=True)
+                reply.clear()
+                result = self._exporter.export([span for span, _ in batch])
+                if result is SpanExportResult.SUCCESS and not reply.fault:
                     accepted += len(batch)
-                    continue
-                failure = (self._reply.fault or " ".join(each.getMessage() for each in self._said.buffer[-1:])).rstrip(
-                    "."
-                )
-                if 0 < rejected < len(batch):
-                    receipts.note((receipt for _, receipt in batch), are_accepted=False)
-                    failure += f". It does not say which, so after two such answers --new skips {_described(batch)}"
-                if rejected < len(batch):
-                    break
+                else:
+                    fault = (reply.fault or " ".join(each.getMessage() for each in self._said.buffer[-1:])).rstrip(".")
+                    faults.append(f"{fault}.{_described(batch) * reply.is_final}")
+                    if not reply.is_final:
+                        break
+                    accepted += max(0, len(batch) - reply.rejected) * bool(reply.rejected)
+                receipts.note(receipt for _, receipt in batch)
         finally:
             self._exporter.shutdown()
-        if failure is not None:
-            raise UserError(
-                f"could not send to {self.name}: {failure}."
-                + f" It accepted {counted(accepted, 'span')} in other batches." * bool(accepted)
-            )
+        if faults:
+            more = f" There were {len(faults) - MOST_TOLD:,} more such batches." * (len(faults) > MOST_TOLD)
+            told = " Then ".join([*faults[:-1][: MOST_TOLD - 1], faults[-1]])
+            raise UserError(f"could not send all to {self.name}: {told}{more} It accepted {counted(accepted, 'span')}.")
         return accepted
 
 
 def _described(batch: list[tuple[ReadableSpan, Receipt]]) -> str:
     days = sorted(local_period("day", (span.end_time or 0) / 1e9) for span, _ in batch)
-    return f"this batch. To send it again, use --since {days[0]} --until {days[-1]} in place of --new"
-
-
-def _setting(name: str) -> str:
-    own, general = (os.environ.get(f"OTEL_EXPORTER_OTLP_{each}", "") for each in (f"TRACES_{name}", name))
-    return (own or general).strip()
+    sessions = list(dict.fromkeys(str((span.attributes or {}).get("session.id"))[:8] for span, _ in batch))
+    whose = ", ".join(sessions[:MOST_TOLD]) + f" and {len(sessions) - MOST_TOLD} more" * (len(sessions) > MOST_TOLD)
+    return (
+        f" That was a batch of {counted(len(batch), 'span')}, of the sessions {whose}. --new does not send it again, "
+        f"but --since {days[0]} --until {days[-1]} does."
+    )

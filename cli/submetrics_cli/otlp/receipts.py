@@ -1,4 +1,4 @@
-"""Which spans an endpoint has accepted."""
+"""Which spans an endpoint has accepted, or has refused for good."""
 
 import hashlib
 import json
@@ -15,9 +15,6 @@ from submetrics_collector.log.logfile import lock
 from submetrics_ledger.errors import UserError
 
 LOCK_WAIT_S = 5
-MOST_REJECTIONS = (
-    2  # a backend does not say which spans it rejected, and one that it never takes must not block the rest
-)
 
 
 class Receipt(NamedTuple):
@@ -29,24 +26,18 @@ class Receipt(NamedTuple):
 class Receipts:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        database.execute(
-            "CREATE TABLE IF NOT EXISTS spans (call, id, counts, tries_left, PRIMARY KEY (call, id)) WITHOUT ROWID"
-        )
+        database.execute("CREATE TABLE IF NOT EXISTS spans (call, id, counts, PRIMARY KEY (call, id)) WITHOUT ROWID")
 
     def of(self, call: int) -> dict[int, dict[str, float]]:
         """The counts of each of its spans that need not be sent again, by the span's id."""
-        rows = self._database.execute(
-            "SELECT id, counts FROM spans WHERE call = ? AND tries_left <= 0", (call.to_bytes(8),)
-        )
+        rows = self._database.execute("SELECT id, counts FROM spans WHERE call = ?", (call.to_bytes(8),))
         return {int.from_bytes(span_id): json.loads(counts) for span_id, counts in rows}
 
-    def note(self, receipts: Iterable[Receipt], *, are_accepted: bool) -> None:
+    def note(self, receipts: Iterable[Receipt]) -> None:
         """A repeat changes no counts, as a backend may drop it."""
         rows = ((call.to_bytes(8), span_id.to_bytes(8), json.dumps(counts)) for span_id, call, counts in receipts)
-        first, later = (0, "0") if are_accepted else (MOST_REJECTIONS - 1, "tries_left - 1")
-        insert = f"INSERT INTO spans VALUES (?, ?, ?, {first})"
         with self._database:
-            self._database.executemany(f"{insert} ON CONFLICT (call, id) DO UPDATE SET tries_left = {later}", rows)
+            self._database.executemany("INSERT OR IGNORE INTO spans (call, id, counts) VALUES (?, ?, ?)", rows)
 
 
 @contextmanager

@@ -1,41 +1,32 @@
 """Reading a backend's replies. The exporters take a redirect or a partial rejection for success."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import requests
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
-from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from submetrics_ledger.words import counted
 
 MAX_QUOTED = 300
+BAD_DATA = (400, 413, 422)
 
 
 class Reply:
     """The latest."""
 
     fault: str | None = None
-    rejected = 0  # spans
+    rejected = 0  # spans, of a request that was otherwise accepted
+    is_final = False  # the fault is in the data, so the specification forbids sending it again
+
+    def clear(self) -> None:
+        self.fault, self.rejected, self.is_final = None, 0, False
 
     def note(self, answer: ExportTraceServiceResponse) -> None:
         rejected, words = answer.partial_success.rejected_spans, answer.partial_success.error_message[:MAX_QUOTED]
-        self.rejected = rejected
+        self.rejected, self.is_final = rejected, bool(rejected)
         self.fault = f"it rejected {counted(rejected, 'span')}: {words}" if rejected else None
-
-
-class CheckedGrpcExporter(OTLPSpanExporter):
-    def __init__(self, reply: Reply) -> None:
-        self._reply = reply
-        super().__init__()
-
-    def _initialize_channel_and_stub(self) -> None:
-        """The exporter offers no public way to see a reply."""
-        super()._initialize_channel_and_stub()  # type: ignore[no-untyped-call]
-        stub: Any = self._client
-        self._client: Any = SimpleNamespace(Export=lambda **request: self._reply.note(stub.Export(**request)))
 
 
 class CheckedSession(requests.Session):
@@ -60,6 +51,7 @@ class CheckedSession(requests.Session):
         if response.status_code >= 300 or "html" in kind:
             said = "with a web page" if "html" in kind else response.text[:MAX_QUOTED]
             self._reply.fault = f"it answered {response.status_code} {response.reason} {said}".strip()
+            self._reply.is_final = response.status_code in BAD_DATA and "html" not in kind
             return
         try:
             if "protobuf" in kind:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import submetrics_client
@@ -11,6 +12,7 @@ from submetrics_collector import files
 
 from ..installation import program
 
+INTERPRETER = "hooks/interpreter"  # for hooks/python.sh
 LAUNCHER = "bin/submetrics"  # for the plugin's skill and slash command, as Claude Code's PATH may lack the program
 
 
@@ -49,6 +51,7 @@ def _wanted() -> dict[str, bytes]:
             for folder, file in packages.items()
             for name, content in _contents(Path(file).parent).items()
         },
+        INTERPRETER: os.fsencode(f"{sys.executable}\n"),
         LAUNCHER: os.fsencode(f'#!/bin/sh\nexec {shlex.join(program())} "$@"\n'),
     }
 

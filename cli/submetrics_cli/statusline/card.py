@@ -5,7 +5,8 @@ A process of its own works these out and keeps them in a file.
 
 from __future__ import annotations
 
-import os
+import marshal
+import sys
 import time
 
 from submetrics_client import __version__
@@ -40,30 +41,23 @@ def card_for(places: Places, tariffs: set[Tariff], run: Json | None, samples: in
     is_whole = is_whole and samples <= MORE_SAMPLES * card["samples"]
     is_fresh = card and 0 <= time.time() - card["made"] < FRESH_S
     if not is_whole or not is_fresh:
-        done = _start_making(places, {**card, "is_fresh": is_fresh, "samples": samples}, tariffs, run)
-        if not is_whole:
-            import select
-
-            select.select([done], [], [], WAIT_S)
-            card = load()
+        order = places.log, {**card, "is_fresh": is_fresh, "samples": samples}, tariffs, run
+        _make(places, marshal.dumps(order), 0 if is_whole else WAIT_S)
+        card = load()
     return card
 
 
-def _start_making(places: Places, earlier: Json, tariffs: set[Tariff], run: Json | None) -> int:
-    """Return a pipe that closes when it is done. Claude Code waits for our output to close, and may kill our group."""
-    done, working = os.pipe()
-    if os.fork():
-        os.close(working)
-        return done
+def _make(places: Places, order: bytes, wait_s: float) -> None:
+    """In a session of its own, as Claude Code waits for our output to close, and may kill our group."""
+    import subprocess
+
+    from submetrics_collector.log.logfile import lock
+
     try:
-        os.setsid()
-        for descriptor in range(3):
-            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-        from submetrics_collector.log.logfile import lock
-
-        with lock(f"{places.status_card}.lock", 0):
-            from .making import make_card
-
-            make_card(places, earlier, tariffs, run)
-    finally:
-        os._exit(0)
+        with lock(f"{places.status_card}.lock", 0) as held:
+            files.replace(path := f"{places.status_card}.order", order)
+            command, quiet = [sys.executable, "-P", "-m", f"{__package__}.making", path], subprocess.DEVNULL
+            # It holds the lock for as long as it runs.
+            subprocess.Popen(command, stdin=held, stdout=quiet, stderr=quiet, start_new_session=True).wait(wait_s)
+    except (OSError, subprocess.TimeoutExpired):
+        return

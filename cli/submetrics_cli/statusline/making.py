@@ -1,5 +1,7 @@
 """Making the status line's card, with the ledger."""
 
+import marshal
+import sys
 import time
 from typing import Any
 
@@ -76,3 +78,8 @@ def _usual_cost(places: Places, prices: Prices, current: dict[str, Any]) -> str 
         runs = [run for run in everyday(runs_of_one_skill(chosen)) if run.members[0].prompt_id != current["prompt_id"]]
         cost = cost_per_run(runs[-RUNS_BEHIND_USUAL:])
         return str(cost) if cost and cost.usd is not None else None
+
+
+if __name__ == "__main__":
+    log, *rest = marshal.loads(files.read(sys.argv[1]))
+    make_card(Places(log), *rest)
