@@ -1,6 +1,7 @@
 """The copy in which a run of `try` takes place."""
 
 import subprocess
+import tempfile
 
 import pytest
 
@@ -112,6 +113,39 @@ def test_a_shallow_checkout_with_no_branch_keeps_its_history(rig, sh, tmp_path):
         cd ci; git checkout -q --detach; echo new > {OWN}/SKILL.md""")
     before, _ = copies_of(rig.home / "ci", tmp_path, "origin/main")
     assert sh("git log --format=%s; git status --short", before) == "more\n"
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        f"git add {OWN}",
+        "echo 1 > later; git add --intent-to-add later",
+        "git update-index --assume-unchanged staged; echo 3 > staged",
+        "git sparse-checkout set --sparse-index .claude",
+        "git update-index --split-index",
+        "git -c protocol.file.allow=always submodule add -q ../origin lib; echo 2 > lib/staged",
+    ],
+)
+def test_git_shows_in_each_copy_what_it_shows_in_the_project(rig, sh, tmp_path, state):
+    sh(f"echo new > {OWN}/SKILL.md; {state}", shop := rig.home / "shop")
+    seen = "git status --short -- ':!.claude'; git diff -- ':!.claude'; git diff --cached; git submodule status"
+    assert [sh(seen, each) for each in copies_of(shop, tmp_path)] == [sh(seen, shop)] * 2
+
+
+def test_nothing_is_written_through_a_link_that_leaves_the_copy(rig, sh, tmp_path):
+    sh(f"""mkdir dotfiles; mv shop/{OWN} dotfiles/it; mv shop/.claude shop/config; ln -s config shop/.claude
+        ln -s $PWD/dotfiles/it shop/{OWN}
+        cd dotfiles; git init -q; git add .; git commit -qm start; echo new > it/SKILL.md""")
+    untouched = contents(rig.home)
+    with pytest.raises(UserError, match="outside the project"):
+        copies_of(rig.home / "shop", tmp_path)
+    assert contents(rig.home) == untouched
+
+
+def test_copies_are_not_made_inside_the_project(rig, sh, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(rig.home / "shop/src"))
+    with pytest.raises(UserError, match="TMPDIR"):
+        project_at(rig.home / "shop", own_context())
 
 
 def test_a_project_past_the_limit_is_refused(rig, sh, tmp_path, monkeypatch):

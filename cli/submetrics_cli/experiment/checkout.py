@@ -12,7 +12,9 @@ from . import git
 
 MOST_BYTES = 2 * 10**9
 # What decides how files are shown and committed. No address of a remote is among them.
-KEPT_SETTINGS = r"^(user|diff|filter)\.|^core\.(autocrlf|eol|filemode|excludesfile)$|^remote\..*\.fetch$"
+KEPT_SETTINGS = (
+    r"^(user|diff|filter)\.|^core\.(autocrlf|eol|filemode|excludesfile)$|^remote\..*\.fetch$|^submodule\..*active$"
+)
 
 
 def copy_project(source: Path, target: Path, with_ignored: Sequence[Path] = ()) -> None:
@@ -57,10 +59,8 @@ def _copy_link(link: Path, source: Path, copy: Path) -> None:
     """No link may lead back into the project, and none from a skill's place to the user's own files."""
     written, real = os.readlink(link), Path(os.path.realpath(link))
     if real.is_relative_to(source):
-        stays_inside = not os.path.isabs(written) and not os.path.relpath(link.parent / written, source).startswith(
-            ".."
-        )
-        copy.symlink_to(written if stays_inside else os.path.relpath(real, link.parent))
+        leaves = os.path.isabs(written) or os.path.relpath(link.parent / written, source).startswith("..")
+        copy.symlink_to(os.path.relpath(real, link.parent) if leaves else written)
     elif ".claude" in link.relative_to(source).parts and real.exists():
         copy_whole(real, copy)
     else:
@@ -82,7 +82,9 @@ def _copy_history(source: Path, target: Path) -> None:
 
     # The objects are borrowed, which git does by reading alone.
     (target / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{own('objects').resolve()}\n"))
-    for name in ("shallow", "info/exclude", "info/attributes"):
+    # The index also knows what a sparse checkout leaves out, and what git was told to overlook.
+    shared_indexes = (path.name for path in own("index").parent.glob("sharedindex.*"))
+    for name in ("index", *shared_indexes, "shallow", "info/exclude", "info/attributes"):
         copy_whole(own(name), target / ".git" / name)
     form = "--format=%(refname) %(objectname) %(symref)"
     refs = git.word(source, "for-each-ref", form, "refs/heads", "refs/remotes", "refs/tags")
@@ -94,7 +96,6 @@ def _copy_history(source: Path, target: Path) -> None:
             git.git(target, "symbolic-ref", name, other)
     if not branch:
         git.git(target, "update-ref", "--no-deref", "HEAD", git.word(source, "rev-parse", "HEAD"))
-    git.git(target, "update-index", "-z", "--index-info", given=git.git(source, "ls-files", "-z", "--stage"))
     for entry in git.names(source, "config", "--local", "--list", "-z"):
         key, has_value, value = entry.partition("\n")
         is_upstream = key == f"branch.{branch.removeprefix('refs/heads/')}.merge" or (

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from submetrics_collector.claude.skill_hashes import is_text
+from submetrics_ledger.errors import UserError
 
 from . import checkout, git
 from .plan import Changes
@@ -55,37 +56,44 @@ class Copies:
         if self._project and not self.has_plugin:
             root = self.top_in(run) / self._skill.root.relative_to(self._project.top)
             for name in self._varied:
-                checkout.hide((root / name).resolve())
+                checkout.hide(_within(run, root / name))
         for name, file in changes.items():
-            path = (root / name).resolve()
-            assert path.is_relative_to(run), path
+            path = _within(run, root / name)
             path.unlink(missing_ok=True)
             if file:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(file.content)
                 path.chmod(0o755 if file.is_executable else 0o644)
-        self._point_at_the_copy(root)
+        self._point_at_the_copy(run, root)
         if self._project and self._skill.kind == "personal":
-            self._lend_agents(root / "agents", self.cwd_in(run) / ".claude/agents")
+            self._lend_agents(run)
 
-    def _point_at_the_copy(self, root: Path) -> None:
+    def _point_at_the_copy(self, run: Path, root: Path) -> None:
         """A skill that names its scripts by their full path would run today's in every variant."""
         own, home = f"skills/{self._skill.name}/", str(Path.home())
         original = f"{self._skill.root}/{own}"
         spellings = {original, *(original.replace(home, each, 1) for each in ("~", "$HOME", "${HOME}"))}
         pattern = b"|".join(re.escape(os.fsencode(each)) for each in spellings)
         if any(name.startswith(own) and name not in self._skill.texts for name in self._varied):
-            for path in (each for part in (own, "agents") for each in (root / part).rglob("*") if is_text(each.name)):
-                text = path.read_bytes()
+            for path in (each for part in (own, "agents") for each in (root / part).rglob("*")):
+                text = path.read_bytes() if is_text(path.name) and path.is_file() else b""
                 if (pointed := re.sub(pattern, lambda _: os.fsencode(f"{root}/{own}"), text)) != text:
-                    if root.name == ".claude":
-                        checkout.hide(path.resolve())
-                    path.write_bytes(pointed)
+                    if not self.has_plugin:
+                        checkout.hide(_within(run, path))
+                    _within(run, path).write_bytes(pointed)
 
-    def _lend_agents(self, agents: Path, of_project: Path) -> None:
+    def _lend_agents(self, run: Path) -> None:
         """In a plugin they would get other names. A project's agent beats a personal one, and keeps its name."""
-        for name in (each.removeprefix("agents/") for each in self._varied if each.startswith("agents/")):
-            if not (of_project / name).exists():
-                checkout.copy_whole(agents / name, of_project / name)
-                checkout.hide((of_project / name).resolve())
-        shutil.rmtree(agents, ignore_errors=True)
+        plugin = self.plugin_in(run)
+        for name in (each for each in self._varied if each.startswith("agents/")):
+            if not (of_project := self.cwd_in(run) / ".claude" / name).exists():
+                checkout.copy_whole(plugin / name, lent := _within(run, of_project))
+                checkout.hide(lent)
+        shutil.rmtree(plugin / "agents", ignore_errors=True)
+
+
+def _within(run: Path, path: Path) -> Path:
+    """Where it really lies. A write through a link could reach the user's own files."""
+    if not (real := path.resolve()).is_relative_to(run):
+        raise UserError(f"{real} lies outside the project, behind several links. Link to it from .claude directly.")
+    return real

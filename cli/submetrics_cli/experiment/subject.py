@@ -1,6 +1,7 @@
 """Finding the skill to try, and the project to try it in."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -55,6 +56,8 @@ def project_at(cwd: Path, context: Context) -> Project:
     project = Project(Path(top) if top and not is_home(top, context.home) else cwd, cwd)
     if any(Path(each).resolve().is_relative_to(project.top) for each in (context.home, context.config_folder)):
         raise UserError(f"each run gets a copy of {project.top}, which holds your own settings. Run this in a project.")
+    if Path(tempfile.gettempdir()).resolve().is_relative_to(project.top):
+        raise UserError(f"the copies of {project.top} would lie inside it. Set TMPDIR to a folder elsewhere.")
     return project
 
 
