@@ -101,6 +101,18 @@ def test_like_is_compared_with_like():
     assert after.comparison.change == pytest.approx(-0.05 / 1.101)
 
 
+def test_a_variant_does_not_pass_on_the_prompts_that_are_left():
+    both = [trial(1, task=task) for task in (0, 1)] * 6
+    _, after = judge({"a": both, "b": [trial(0.5)] * 6}, PRICES, tasks=2)
+    assert (after.comparison.verdict, outcome_of_all([after.comparison], 0.2)) == ("incomplete", 3)
+
+
+def test_cases_that_never_start_the_skill_do_not_pass_it():
+    unused = [Trial(trial(1).run._replace(skill=None), True)] * 6
+    _, after = judge({"a": unused, "b": unused}, PRICES)
+    assert (after.comparison.verdict, outcome_of_all([after.comparison], 0.2)) == ("incomplete", 3)
+
+
 def test_with_several_prompts_an_unchanged_skill_rarely_gets_a_verdict():
     draw, tasks = random.Random(1), [0, 1, 2] * 2
 

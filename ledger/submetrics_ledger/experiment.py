@@ -10,7 +10,10 @@ from .prices import Prices
 from .runs import Run
 from .scopes import Scope
 
+FAVOURABLE = ("cheaper", "no clear change")
 FEWER_PASSES = "it passed less often, though that could be chance"
+NEVER_STARTED = "the skill started in no run, so the figures are not its own"
+TASKS_MISSING = "some prompts or cases were not compared"
 
 
 class Trial(NamedTuple):
@@ -27,9 +30,10 @@ class Judged(NamedTuple):
     comparison: Comparison | None = None  # with the first variant
 
 
-def judge(trials: Mapping[str, Sequence[Trial]], prices: Prices) -> list[Judged]:
+def judge(trials: Mapping[str, Sequence[Trial]], prices: Prices, tasks: int = 1) -> list[Judged]:
+    """`tasks` is the number of prompts that were planned."""
     before, *others = (_judged(variant, own) for variant, own in _with_equal_tasks(trials).items())
-    return [before, *(each._replace(comparison=_compared(before, each, prices)) for each in others)]
+    return [before, *(each._replace(comparison=_compared(before, each, prices, tasks)) for each in others)]
 
 
 def _with_equal_tasks(trials: Mapping[str, Sequence[Trial]]) -> Mapping[str, Sequence[Trial]]:
@@ -51,13 +55,23 @@ def _judged(variant: str, trials: Sequence[Trial]) -> Judged:
     return Judged(variant, runs, sum(checks) if checks else None)
 
 
-def _compared(before: Judged, after: Judged, prices: Prices) -> Comparison:
+def _compared(before: Judged, after: Judged, prices: Prices, tasks: int) -> Comparison:
     compared = compare(before.runs, after.runs, Scope.ALL, prices)
+    if after.runs and (gap := _gap(before.runs, after.runs, tasks)):
+        compared = compared._replace(doubt=gap)
+        if compared.verdict in FAVOURABLE:
+            compared = compared._replace(verdict="incomplete", interval=None)
     if before.passed is None or after.passed is None:
         return compared
     if passes_clearly_less(after.passed, len(after.runs), before.passed, len(before.runs)):
         return compared._replace(verdict="worse", interval=None)
     if after.passed * len(before.runs) < before.passed * len(after.runs):
-        is_favourable = compared.verdict in ("cheaper", "no clear change")
-        return compared._replace(verdict="maybe worse" if is_favourable else compared.verdict, doubt=FEWER_PASSES)
+        verdict = "maybe worse" if compared.verdict in FAVOURABLE else compared.verdict
+        return compared._replace(verdict=verdict, doubt=FEWER_PASSES)
     return compared
+
+
+def _gap(before: Sequence[Run], after: Sequence[Run], tasks: int) -> str | None:
+    if not any(run.skill for run in (*before, *after)):
+        return NEVER_STARTED
+    return TASKS_MISSING if len({run.task for run in after}) < tasks else None

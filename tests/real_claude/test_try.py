@@ -34,6 +34,8 @@ SCRIPT = {
     "down": [Step(error=400)],
     "stuck": [bash("(setsid sleep 4321 &); sleep 4321")],
     "costly": [Step([("Glob", {"pattern": "*"})], {"output_tokens": 10_000}, wait_s=0.7)] * 9,
+    "moved": [bash("echo '<<inner>>' | claude -p")],
+    "inner": [Step(usage={"output_tokens": 50_000})],
     "personal": [Step([agent("help", "helping", subagent_type="helper")])],
 }
 
@@ -58,7 +60,8 @@ def tried(claude, *arguments, code=0, name="tidy", meanwhile=id):
         meanwhile(process)
         result = json.loads(process.communicate(timeout=240)[0])
     assert process.returncode == code, result
-    assert not list((claude.rig.home / "tmp").glob("submetrics-*"))
+    left = ("tmp/submetrics-*", "tmp/claude-*/*submetrics-*", ".claude/projects/*", ".claude/session-env/*")
+    assert [path for pattern in left for path in claude.rig.home.glob(pattern)] == []
     return result
 
 
@@ -131,6 +134,29 @@ def test_a_denied_tool_does_not_void_a_run_that_passed(claude):
     assert [row["passed"] for row in tried(claude, "--runs", 1, "--check", "grep ok")["rows"]] == [1, 1]
 
 
+def test_a_forked_skills_api_error_is_named(claude):
+    claude.make_project({SKILL: text("down").replace("\n---", "\ncontext: fork\n---")})
+    [void] = tried(claude, "--subagent-model", "haiku", code=3)["void_runs"]
+    assert "reported an error: API Error: 400" in void["reason"]
+
+
+def test_a_claude_that_the_skill_starts_is_its_cost_and_one_that_the_check_starts_is_only_spent(claude, rig):
+    edited(claude, "broken", "moved")
+    result = tried(claude, "--runs", 1, "--check", "echo '<<inner>>' | claude -p", *ALLOWED)
+    assert [round(row["cost_per_run_usd"]) for row in result["rows"]] == [0, 1]
+    assert rig.tokens_by("project") == {str(claude.project): billed(claude.bills)["total_tokens"]}
+    assert rig.json()["total"]["cost_usd"] == pytest.approx(result["spent_usd"])
+
+
+def test_after_an_error_it_reports_and_logs_what_it_has(claude, rig):
+    edited(claude, "broken", "quiet")
+    obstacle = 'for each in ~/.local/state/submetrics/experiments/*/004*/; do mkdir "$each/diff.patch"; done; :'
+    result = tried(claude, "--prepare", obstacle, code=3)
+    assert ("diff.patch" in result["stopped"], [row["runs"] for row in result["rows"]]) == (True, [1, 0])
+    assert rig.json()["total"]["total_tokens"] == billed(claude.bills)["total_tokens"]
+    assert rig.json()["total"]["cost_usd"] == pytest.approx(result["spent_usd"])
+
+
 def sleepers():
     return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "4321"]]
 
@@ -178,6 +204,22 @@ def test_evals_grade_each_case_and_the_judge_is_not_the_skills(claude, rig):
     total = rig.json()["total"]
     assert (total["cost_usd"] < result["spent_usd"], total["inexact_calls"] > 0) == (True, True)
     assert not (claude.project / "cases/results").exists()
+
+
+def test_evals_run_a_skill_named_like_a_built_in_command_with_its_own_agent(claude):
+    claude.make_project(
+        {
+            ".claude/skills/review/SKILL.md": "---\ndescription: reviews\ncontext: fork\nagent: helper\n---\n<<own>>",
+            ".claude/agents/helper.md": "---\nname: helper\ndescription: helps\nmodel: sonnet\n---\nHelp.",
+            "cases/it/prompt.md": "/review it",
+            "cases/it/graders/it.md": "---\ntype: regex\npattern: ok\n---\n",
+        }
+    )
+    tried(claude, "--runs", 1, "--evals", "cases", "--subagent-model", "haiku", name="review")
+    assert [(bill.actor, bill.model.split("-")[1]) for bill in claude.bills] == [
+        ("own", "sonnet"),
+        ("own", "haiku"),
+    ] * 2
 
 
 def test_a_personal_skill_is_tried_with_its_scripts_and_agents(claude, rig):

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from ..experiment.conducting import Experiment
 
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
-INTERRUPTED_EXIT = 130
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, text: str) -> float:
@@ -67,37 +66,31 @@ def try_(limit: float | None, yes: bool, form: str, **asked: Any) -> None:
     Example: submetrics try review --check ./grade.sh --subagent-model haiku -- --allowedTools Bash,Agent
     """
     from submetrics_ledger import config
-    from submetrics_ledger.ci_gate import Outcome, outcome_of_all
     from submetrics_ledger.experiment import judge
     from submetrics_ledger.prices import Prices
 
-    from ..experiment import schedule, telling
+    from ..experiment import telling
     from ..reports import experiment as report
 
     try:
         prices, places = Prices(config.load(ignoring="budget"), at=time.time()), the_log_to_write()
         planned = _planned(**asked)
         usual = _usual_cost(places.log, planned.skill.full_name, prices)
-        telling.show_plan(planned.skill, planned.project, planned.player, planned.slots, planned.cap, usual)
+        telling.show_plan(planned, usual)
         if not yes and not _is_agreed():
             raise UserError("nothing was run. To start without being asked, add --yes.")
         results, folder = planned.run(places, prices)
     except (UserError, OSError) as error:  # exit code 1 is for a variant that fails the gate
         click.echo(printable(f"Error: {error}"), err=True)
         raise SystemExit(click.UsageError.exit_code) from None
-    rows = judge(results.trials, prices)
+    rows = judge(results.trials, prices, len(planned.player.tasks))
     try:
         click.echo(err=True)
         report.show(rows, results, str(folder), limit, prices, form)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` must not turn a failure into a pass
         drop_output()
-    if results.stopped == schedule.INTERRUPTED:
-        raise SystemExit(INTERRUPTED_EXIT)
-    if limit is not None:
-        raise SystemExit(int(outcome_of_all(report.comparisons_in(rows).values(), limit)))
-    if results.stopped in (schedule.AT_FIRST_RUN, schedule.ALL_VOID):
-        raise SystemExit(int(Outcome.NOT_JUDGED))
+    raise SystemExit(report.exit_code(rows, results, limit))
 
 
 def _planned(

@@ -15,7 +15,7 @@ from ..transcript_folders import remember
 from .copies import Copies
 from .plan import Slot
 from .processes import interrupts
-from .runner import PREFIX, Player, Runner
+from .runner import PREFIX, TRANSCRIPTS, Player, Runner
 from .schedule import Results, conduct
 from .spending import Spending
 from .subject import Project, Skill
@@ -42,5 +42,5 @@ class Experiment(NamedTuple):
             spending = Spending(places, prices, kept.name, self.project.cwd, self.skill.full_name)
             runner = Runner(self.player, copies, spending, kept, self.prepare, self.timeout_s, interrupt)
             results = conduct(self.slots, self.cap, with_progress(runner, self.slots))
-        remember(map(str, kept.glob("*/transcripts/*")))
+        remember(map(str, kept.glob(f"*/{TRANSCRIPTS}*/*")))
         return results, kept

@@ -1,5 +1,6 @@
 """Having `claude plugin eval` run and grade one of its cases."""
 
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from submetrics_ledger.errors import UserError
 
 from .flags import refuse
 from .processes import Cut
-from .runner import Played, Stage
+from .runner import TRANSCRIPTS, Played, Stage
 from .stream import Stream, shortened
 
 CASE_FILES = ("prompt.md", "case.yaml")
@@ -39,6 +40,7 @@ class Evals:
         """`claude plugin eval` looks at its cap only between runs, so we watch the transcripts."""
         kept, plugin, scratch = stage.kept, stage.copies.plugin_in(stage.folder), stage.folder / "tmp"
         self._copy_case(self._cases[task], plugin / "evals")
+        _use_plugin_names(plugin, stage.copies.skill_name)
         scratch.mkdir()
         ending = stage.processes.run(
             [
@@ -50,12 +52,12 @@ class Evals:
             is_at_cap=lambda: is_at_cap(list(scratch.glob("*/config/projects"))),
         )
         for left in scratch.glob("*/config/projects"):
-            shutil.copytree(left, kept / "transcripts", symlinks=True, dirs_exist_ok=True)
+            shutil.copytree(left, kept / TRANSCRIPTS, symlinks=True, dirs_exist_ok=True)
         for trace in scratch.glob("*/out/trace.jsonl"):
             shutil.copy(trace, kept / "output.jsonl")
         stream = Stream.read(kept / "output.jsonl")
         if not stream.session:  # it was ended before it wrote its trace
-            stream = stream._replace(session=next((each.stem for each in kept.glob("transcripts/*/*.jsonl")), None))
+            stream = stream._replace(session=next((each.stem for each in (kept / TRANSCRIPTS).glob("*/*.jsonl")), None))
         (kept / "answer.txt").write_text(stream.answer, encoding="utf-8", errors="replace")
         cases = values.mappings(values.parse(files.read(str(kept / "check.json"))).get("cases"))
         graded = next(
@@ -78,3 +80,19 @@ class Evals:
             target / "case" if case == self._folder else target,
             ignore=lambda parent, names: [name for name in names if Path(parent, name) in others],
         )
+
+
+def _use_plugin_names(plugin: Path, skill: str) -> None:
+    """Here a bare `/review` is Claude Code's own command, and a bare `agent: helper` falls back to its usual agent."""
+    prefix, _, name = skill.partition(":")
+
+    def add_prefix(path: Path, before: str, bare: str) -> None:
+        pattern = rf"""(?m)({before})(?={re.escape(bare)}(["'\s]|$))""".encode()
+        path.write_bytes(re.sub(pattern, lambda found: found[1] + f"{prefix}:".encode(), path.read_bytes()))
+
+    for path in (path for each in CASE_FILES for path in (plugin / "evals").rglob(each)):
+        add_prefix(path, r"""^ *(?:prompt: *["']?)?/""", name)
+    for agent in plugin.glob("agents/**/*.md"):
+        if own := re.search(r"""(?m)^name: *["']?([\w-]+)""", agent.read_text(encoding="utf-8", errors="replace")):
+            for path in (*plugin.glob(f"skills/{name}/SKILL.md"), *plugin.glob(f"commands/{name}.md")):
+                add_prefix(path, r"""^agent: *["']?""", own[1])

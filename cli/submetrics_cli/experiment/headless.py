@@ -3,20 +3,18 @@
 import json
 import os
 import re
-import shutil
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from submetrics_client.environment import config_folder
 from submetrics_collector import values
 from submetrics_ledger.errors import UserError
 
-from . import checkout, git
+from . import checkout, git, leftovers
 from .flags import refuse, split_off
 from .processes import Cut
-from .runner import Played, Stage
+from .runner import TRANSCRIPTS, Played, Stage
 from .stream import Stream, shortened
 from .subject import Skill, plugin_name
 
@@ -61,7 +59,7 @@ class Headless:
             kept / "prompt.txt",
             stage.variables,
         )
-        _move_transcripts(stage.folder, session, kept / "transcripts")
+        leftovers.collect(stage.folder, kept / TRANSCRIPTS, session)
         stream = Stream.read(kept / "output.jsonl")._replace(session=session)
         (kept / "answer.txt").write_text(stream.answer, encoding="utf-8", errors="replace")
         if top.is_dir():
@@ -97,12 +95,3 @@ def _settings_in(given: str) -> dict[str, Any]:
         return dict(json.loads(given if given.lstrip().startswith("{") else Path(given).read_bytes()))
     except (ValueError, TypeError) as error:
         raise UserError(f"--settings is no JSON object: {error}") from None
-
-
-def _move_transcripts(run: Path, session: str, kept: Path) -> None:
-    """Among the user's own, `backfill` would take them for everyday work in a project that is gone."""
-    projects = Path(config_folder(), "projects")
-    for pattern in (f"*{re.sub('[^a-zA-Z0-9]', '-', run.name)}*", f"*/{session}*"):
-        for path in list(projects.glob(pattern)):
-            (target := kept / path.relative_to(projects)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, target)

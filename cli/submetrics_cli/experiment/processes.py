@@ -43,8 +43,8 @@ def interrupts() -> Iterator[Event]:
 class Processes:
     """Those of one run."""
 
-    def __init__(self, cwd: Path, timeout_s: float, interrupt: Event) -> None:
-        self._cwd, self._timeout_s, self._interrupt = cwd, timeout_s, interrupt
+    def __init__(self, cwd: Path, variables: Mapping[str, str], timeout_s: float, interrupt: Event) -> None:
+        self._cwd, self._variables, self._timeout_s, self._interrupt = cwd, variables, timeout_s, interrupt
         self._mark = uuid.uuid4().hex
         self._started: set[psutil.Process] = set()
 
@@ -55,7 +55,7 @@ class Processes:
         errors: Path | None = None,
         given: Path | None = None,
         variables: Mapping[str, str] = {},
-        is_at_cap: Callable[[], bool] = bool,
+        is_at_cap: Callable[[], bool] = lambda: False,
     ) -> int | Cut:
         """Return its exit code, or why it was ended."""
         if self._interrupt.is_set():
@@ -69,7 +69,7 @@ class Processes:
             process = subprocess.Popen(
                 command,
                 cwd=self._cwd,
-                env={**inherited, **variables, "PWD": str(self._cwd), MARK: self._mark},
+                env={**inherited, **self._variables, **variables, "PWD": str(self._cwd), MARK: self._mark},
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -82,14 +82,12 @@ class Processes:
                 return process.wait(POLL_S)
             with suppress(psutil.Error):
                 self._started.update(own.children(recursive=True))
-            is_late = time.monotonic() > deadline
-            if (
-                cut := Cut.INTERRUPT
-                if self._interrupt.is_set()
-                else Cut.TIMEOUT
-                if is_late
-                else is_at_cap() and Cut.CAP
-            ):
+            reasons = {
+                Cut.INTERRUPT: self._interrupt.is_set(),
+                Cut.TIMEOUT: time.monotonic() > deadline,
+                Cut.CAP: is_at_cap(),
+            }
+            if cut := next((cut for cut, holds in reasons.items() if holds), None):
                 self.end()
                 process.wait()
                 return cut

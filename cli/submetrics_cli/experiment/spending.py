@@ -39,7 +39,8 @@ class Spending:
     def read(self, folders: Sequence[Path], session: str | None, skill_ran_as: str, scratch: Path) -> Spent:
         """`folders` hold the transcripts, and `scratch` is a file to work in."""
         scratch.unlink(missing_ok=True)
-        past = folders and PastWork(Places(str(scratch)), dict.fromkeys(map(str, folders), True))
+        archives = {str(each): True for each in folders if each.is_dir()}
+        past = PastWork(Places(str(scratch)), archives) if archives else None
         records = [record | self._marks for record in past.records(processes=1)] if past else []
         for record in (each for each in records if each["attributed_skill"] == skill_ran_as):
             record["attributed_skill"] = self._skill
@@ -49,7 +50,10 @@ class Spending:
             runs = runs_of_one_skill(own.filtered(Filters(skill=self._skill)), per_session=True)
             if not runs and (work := [call for call in own.calls() if call.kind != "side"]):
                 runs = [Run(None, work, None, is_finished=True, has_main=True, over_budget=(), lacks_lines=False)]
-            return Spent(records, Cost.of(Query(table).total()), runs[0] if runs else None)
+            # A skill that has a script call `claude -p` has only moved its cost.
+            started = [call for call in Query(table).calls() if call.session != session and call.kind != "side"]
+            run = runs[0]._replace(members=[*runs[0].members, *started]) if runs else None
+            return Spent(records, Cost.of(Query(table).total()), run)
 
     def judging(self, session: str | None) -> Json:
         """`claude plugin eval` does not tell its judge's tokens. This line marks the log's sum as too low."""

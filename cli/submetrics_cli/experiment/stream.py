@@ -41,11 +41,9 @@ class Stream(NamedTuple):
     @property
     def error(self) -> str | None:
         """One that is no fault of the skill's, with its remedy."""
-        for result in (
-            each for each in self.results if each.get("is_error") and each.get("subtype") != "error_max_turns"
-        ):
+        for result in filter(_is_error, self.results):
             words = shortened(str(result.get("result") or result.get("errors") or result.get("subtype")))
-            if result.get("api_error_status") == 429:
+            if result.get("api_error_status") == 429 or "(429)" in words:
                 return f"It met a rate limit: {words} Try again when that has passed."
             return f"Claude Code reported an error: {words} See whether `claude -p hello` works here, and try again."
         return None
@@ -54,6 +52,12 @@ class Stream(NamedTuple):
     def denied_tools(self) -> list[str]:
         denials = (denial for each in self.results for denial in values.mappings(each.get("permission_denials")))
         return sorted({str(each.get("tool_name")) for each in denials})
+
+
+def _is_error(result: dict[str, Any]) -> bool:
+    """A forked skill's error comes as an ordinary answer."""
+    is_marked = bool(result.get("is_error")) and result.get("subtype") != "error_max_turns"
+    return is_marked or str(result.get("result")).startswith("API Error: ")
 
 
 def shortened(words: str) -> str:

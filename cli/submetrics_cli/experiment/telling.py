@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import click
 from rich.text import Text
@@ -11,9 +12,10 @@ from submetrics_ledger.words import counted, in_dollars
 
 from ..terminal import console, printable
 from .plan import Slot, Variant
-from .runner import Player
 from .schedule import Attempt
-from .subject import Project, Skill
+
+if TYPE_CHECKING:
+    from .conducting import Experiment
 
 MOST_NAMED = 6
 NO_SANDBOX = (
@@ -22,15 +24,15 @@ NO_SANDBOX = (
 )
 
 
-def show_plan(
-    skill: Skill, project: Project, player: Player, slots: Sequence[Slot], cap: float, usual: Cost | None
-) -> None:
+def show_plan(experiment: "Experiment", usual: Cost | None) -> None:
+    skill, project, player, slots, prepare, cap, _ = experiment
     variants = list({slot.variant.name: slot.variant for slot in slots}.values())
     warm_ups = sum(slot.is_warm_up for slot in slots)
     facts = {
         "Skill": f"{skill.full_name}, in {skill.root}",
         "Variants": ", ".join(each.name for each in variants),
         "Differ in": _some(_differences(variants)),
+        **({"Prepare": f"`{prepare}`"} if prepare else {}),
         "Command": shlex.join(player.command),
         "Prompts" if player.has_project else "Cases": _some(player.tasks),
         "Check": player.grading or "none, so quality is not checked",
@@ -59,14 +61,13 @@ def _estimate(usual: Cost | None, runs: int, cap: float) -> str:
 
 
 def with_progress(run: Callable[[Slot, float], Attempt], slots: Sequence[Slot]) -> Callable[[Slot, float], Attempt]:
-    terminal, done = console(stderr=True), 0
+    terminal = console(stderr=True)
 
     def told(slot: Slot, left_usd: float) -> Attempt:
-        nonlocal done
-        label = printable(f"[{done + 1}/{len(slots)}] {slot.variant.name}{', warm-up' * slot.is_warm_up}")
+        number = next(number for number, each in enumerate(slots, 1) if each is slot)
+        label = printable(f"[{number}/{len(slots)}] {slot.variant.name}{', warm-up' * slot.is_warm_up}")
         with terminal.status(Text(f"{label}, {in_dollars(left_usd)} left")):
             attempt = run(slot, left_usd)
-        done += bool(attempt.trial)
         terminal.print(f"{label}: {attempt.spent}, {_ending(attempt)}", soft_wrap=True)
         return attempt
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from submetrics_ledger.ci_gate import outcome_of_all
+from submetrics_ledger.ci_gate import Outcome, outcome_of_all
 from submetrics_ledger.comparison import MIN_RUNS, Comparison
 from submetrics_ledger.experiment import Judged
 from submetrics_ledger.prices import Prices
@@ -13,7 +13,7 @@ from submetrics_ledger.runs import cost_per_run, finished
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.words import counted, in_dollars
 
-from ..experiment.schedule import Results
+from ..experiment.schedule import AT_THE_CAP, INTERRUPTED, Results
 from ..terminal import printable
 from . import verdicts
 from .gate import outcome_in_words
@@ -21,15 +21,25 @@ from .notes import LIST_PRICES
 from .output import Row, print_with_remarks
 from .sheets import Column, Sheet, count, figure, name
 
+INTERRUPTED_EXIT = 130
+
 
 def comparisons_in(rows: list[Judged]) -> dict[str, Comparison]:
     return {each.variant: each.comparison for each in rows if each.comparison}
 
 
+def exit_code(rows: list[Judged], results: Results, limit: float | None) -> int:
+    if results.stopped == INTERRUPTED:
+        return INTERRUPTED_EXIT
+    if limit is not None:
+        return int(outcome_of_all(comparisons_in(rows).values(), limit))
+    return 0 if results.stopped in (None, AT_THE_CAP) else int(Outcome.NOT_JUDGED)
+
+
 def show(rows: list[Judged], results: Results, folder: str, limit: float | None, prices: Prices, form: str) -> None:
-    compared = comparisons_in(rows)
     remarks = [*_on_variants(rows, results, prices), *_on_the_whole(rows, results, folder)]
-    remarks += () if limit is None else outcome_in_words(compared, limit, "variant")
+    if limit is not None and results.stopped != INTERRUPTED:
+        remarks += outcome_in_words(comparisons_in(rows), limit, "variant")
     if form != "json":
         print_with_remarks(_sheet(rows), remarks, f"Per run is the cost per finished run. {LIST_PRICES}", form)
         return
@@ -40,7 +50,7 @@ def show(rows: list[Judged], results: Results, folder: str, limit: float | None,
         "stopped": results.stopped,
         "folder": folder,
         "fail_over": limit,
-        "exit_code": None if limit is None else outcome_of_all(compared.values(), limit),
+        "exit_code": None if limit is None else exit_code(rows, results, limit),
     }
     click.echo(json.dumps(document, indent=2))
     click.echo("\n".join(map(printable, remarks)), err=True)
