@@ -35,7 +35,7 @@ async function storeLimits($, rateLimits) {
 async function costs($) {
   await client($, "catch-up");
   const id = await $.session.id();
-  const [session, why] = await Promise.all([submetrics($, "session", id), submetrics($, "why", "--session", id)]);
+  const [session, why] = await Promise.all([submetrics($, "session", id), submetrics($, "why", "--session", id, "-n", "8")]);
   const running = (await $.agent.list()).filter((agent) => agent.status === "running").length;
   if (session.stderr.includes("no session starts with")) return "Nothing of this session is logged yet.";
   const text = session.exitCode ? session.stderr : [...new Set([session.stdout, why.stdout])].join("\n");

@@ -51,7 +51,9 @@ def test_calls_that_are_checked_at_once_are_cut_at_the_limit(rig, session):
     with rig.daemon(), ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda use: ask(rig, session, use=use), uses))
         assert answers.count(None) == 7
-        assert [ask(rig, session, use=use) for use in uses] == answers  # a repeated event counts once
+        again = [ask(rig, session, use=use) for use in uses]  # a repeated event counts once
+    assert list(map(bool, again)) == list(map(bool, answers))
+    assert sum("systemMessage" in each for each in (*answers, *again) if each) == 1
     assert all("7 of its 7" in denial(answer) for answer in answers if answer)
 
 

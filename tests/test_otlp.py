@@ -311,8 +311,8 @@ def test_a_list_of_sent_spans_with_a_further_column_still_counts(rig, send, fami
     [path] = rig.home.rglob("sent/*.sqlite")
     with closing(sqlite3.connect(path)) as database:
         database.execute("ALTER TABLE spans ADD tries_left DEFAULT 1")
-    rig.write(*rig.lines(), line("late"))
-    assert (list(named(send("--new"))), send("--new")) == ([("late", 1)], [])
+    rig.write(*rig.lines(), line("new"))
+    assert (list(named(send("--new"))), send("--new")) == ([("new", 1)], [])
 
 
 def test_new_keeps_the_sum_right_when_a_resumed_session_spends_more_on_side_requests(rig, send):

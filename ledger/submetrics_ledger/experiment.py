@@ -28,6 +28,7 @@ class Judged(NamedTuple):
     runs: list[Run]
     passed: int | None
     comparison: Comparison | None = None  # with the first variant
+    points: float | None = None  # of a subscription's five hours, for a finished run
 
 
 def judge(trials: Mapping[str, Sequence[Trial]], prices: Prices, tasks: int = 1) -> list[Judged]:

@@ -20,7 +20,7 @@ from rig import PROGRAM
 
 from .claude import TOOLS
 
-ROWS, COLUMNS = 50, 120
+ROWS, COLUMNS = 90, 120
 ESC, ENTER, UP, DOWN, CLEAR_LINE = "\x1b", "\r", "\x1b[A", "\x1b[B", "\x15"
 KEYBOARD_MODES = re.compile(rb"\x1b\[[<>=?][\d;]*[umq]")  # pyte would print them
 # With processes of its own, a session that was sent to the background ends with the test.

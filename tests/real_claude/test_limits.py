@@ -70,6 +70,15 @@ def test_each_rise_goes_to_its_skill_or_elsewhere(claude, rig, plan):
     assert rig.json("skill", "review")["rows"][0]["points_per_run"] == pytest.approx(points["review"])
 
 
+def test_try_gives_the_points_of_each_variant(claude, rig, plan):
+    claude.make_project(FILES)
+    (claude.project / ".claude/skills/review/SKILL.md").write_text(*skill("review", "<<commit>>").values())
+    arguments = ["try", "review", "--runs", 2, "--yes", "--format", "json", "--", "--allowedTools", "Bash,Agent"]
+    with claude.submetrics(arguments, SCRIPT) as process:
+        rows = json.loads(process.communicate(timeout=240)[0])["rows"]
+    assert [row["points_per_run"] for row in rows] == pytest.approx([16, 6], abs=2)
+
+
 def test_with_an_api_key_nothing_is_stored(claude, rig):
     claude.make_project(FILES)
     ask(claude, "/review")

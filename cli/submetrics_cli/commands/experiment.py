@@ -65,8 +65,11 @@ def try_(limit: float | None, yes: bool, form: str, **asked: Any) -> None:
 
     Example: submetrics try review --check ./grade.sh --subagent-model haiku -- --allowedTools Bash,Agent
     """
+    from submetrics_collector.log.windows import windows_in
     from submetrics_ledger import config
     from submetrics_ledger.experiment import judge
+    from submetrics_ledger.opening import opened
+    from submetrics_ledger.plan_use import points_per_run
     from submetrics_ledger.prices import Prices
 
     from ..experiment import telling
@@ -84,6 +87,10 @@ def try_(limit: float | None, yes: bool, form: str, **asked: Any) -> None:
         click.echo(printable(f"Error: {error}"), err=True)
         raise SystemExit(click.UsageError.exit_code) from None
     rows = judge(results.trials, prices, len(planned.player.tasks))
+    if sampled := windows_in(places.samples):
+        with opened([], places.log, prices) as found:
+            points = points_per_run([each.runs for each in rows], sampled, found.logged)
+        rows = [each._replace(points=own) for each, own in zip(rows, points, strict=True)]
     try:
         click.echo(err=True)
         report.show(rows, results, str(folder), limit, prices, form)

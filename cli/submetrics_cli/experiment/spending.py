@@ -2,12 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from submetrics_collector import clock, values
 from submetrics_collector.direct import deliver
+from submetrics_collector.log import windows
 from submetrics_collector.log.commit import lines_for
 from submetrics_collector.log.lines import line_with
 from submetrics_collector.log.places import Places
@@ -59,6 +60,10 @@ class Spending:
         """`claude plugin eval` does not tell its judge's tokens. This line marks the log's sum as too low."""
         ids = {"session": f"judge-{session}", "agent_id": "judge"}
         return line_with(ts=clock.stamp(time.time()), kind="side", accuracy="unknown", **ids, **self._marks)
+
+    def note_limits(self, samples: Iterable[Json]) -> None:
+        for sample in samples:
+            windows.note(self._places.samples, sample)
 
     def log(self, records: list[Json]) -> None:
         if records:

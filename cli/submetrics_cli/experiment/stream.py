@@ -1,9 +1,12 @@
 """What Claude Code printed for a run, as `stream-json`. Its "success" alone proves nothing."""
 
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from submetrics_collector import files, values
+from submetrics_collector import clock, files, values
+from submetrics_collector.log.windows import sample_of
 
 MOST_CHARACTERS = 300
 
@@ -12,13 +15,26 @@ class Stream(NamedTuple):
     session: str | None
     commands: list[object] | None  # the skills and commands that it knew
     results: list[dict[str, Any]]  # one for each turn, as a subagent's notification starts another
+    limits: list[dict[str, Any]]  # what it was told of a subscription's
 
     @classmethod
     def read(cls, path: Path) -> "Stream":
         rows = list(map(values.parse, files.read(str(path)).split(b"\n")))
         opening = next((row for row in rows if row.get("subtype") == "init"), {})
+        limits = [row for row in rows if row.get("type") == "rate_limit_event"]
         results = [row for row in rows if row.get("type") == "result"]
-        return cls(values.text(opening.get("session_id")), opening.get("slash_commands"), results)
+        return cls(values.text(opening.get("session_id")), opening.get("slash_commands"), results, limits)
+
+    def samples(self) -> Iterator[dict[str, Any]]:
+        for row in self.limits:
+            given = values.mapping(values.mapping(row.get("rate_limit_info")).get("unifiedWindows"))
+            found = {kind: values.mapping(each) for kind, each in given.items()}
+            limits = {
+                kind: (round(100 * float(each["utilization"]), 1), each.get("resetsAt"))
+                for kind, each in found.items()
+                if each.get("utilization") is not None
+            }
+            yield sample_of(clock.seconds(row.get("written_at")) or time.time(), self.session, limits, is_fresh=True)
 
     @property
     def answer(self) -> str:

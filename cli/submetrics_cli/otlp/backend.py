@@ -66,7 +66,7 @@ class Backend:
         if faults:
             more = f" There were {len(faults) - MOST_TOLD:,} more such batches." * (len(faults) > MOST_TOLD)
             told = " Then ".join([*faults[:-1][: MOST_TOLD - 1], faults[-1]])
-            raise UserError(f"could not send all to {self.name}: {told}{more} It accepted {counted(accepted, 'span')}.")
+            raise UserError(f"could not send to {self.name}: {told}{more} It accepted {counted(accepted, 'span')}.")
         return accepted
 
 

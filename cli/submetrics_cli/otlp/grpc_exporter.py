@@ -1,6 +1,6 @@
 """Sending spans over gRPC. The library's own exporter discards the reply, which says what was rejected."""
 
-import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,14 +20,14 @@ COMPRESSIONS = {
     "none": grpc.Compression.NoCompression,
     "gzip": grpc.Compression.Gzip,
 }
-RETRIES = {
-    "maxAttempts": 5,
-    "initialBackoff": "1s",
-    "maxBackoff": "8s",
-    "backoffMultiplier": 2,
-    "retryableStatusCodes": ["CANCELLED", "DEADLINE_EXCEEDED", "ABORTED", "OUT_OF_RANGE", "UNAVAILABLE", "DATA_LOSS"],
-}
-OPTIONS = [("grpc.service_config", json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": RETRIES}]}))]
+PASSING = (
+    "CANCELLED",
+    "DEADLINE_EXCEEDED",
+    "ABORTED",
+    "OUT_OF_RANGE",
+    "UNAVAILABLE",
+    "DATA_LOSS",
+)  # by the specification
 
 
 class GrpcExporter(SpanExporter):
@@ -35,23 +35,28 @@ class GrpcExporter(SpanExporter):
         address, compression = urlsplit(setting("ENDPOINT")), COMPRESSIONS[setting("COMPRESSION").lower()]
         target, insecure = address.netloc or setting("ENDPOINT"), setting("INSECURE").lower()
         if address.scheme != "https" and (insecure == "true" or (not insecure and address.scheme == "http")):
-            self._channel = grpc.insecure_channel(target, OPTIONS, compression)
+            self._channel = grpc.insecure_channel(target, compression=compression)
         else:
             paths = map(setting, ("CERTIFICATE", "CLIENT_KEY", "CLIENT_CERTIFICATE"))
             credentials = grpc.ssl_channel_credentials(*(Path(each).read_bytes() if each else None for each in paths))
-            self._channel = grpc.secure_channel(target, credentials, OPTIONS, compression)
+            self._channel = grpc.secure_channel(target, credentials, compression=compression)
         self._reply, self._timeout_s = reply, float(setting("TIMEOUT") or 10)
         self._headers = tuple(parse_env_headers(setting("HEADERS"), liberal=True).items())
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
         service = TraceServiceStub(self._channel)  # type: ignore[no-untyped-call]
-        try:
-            self._reply.note(service.Export(encode_spans(spans), self._timeout_s, self._headers))
-        except grpc.RpcError as error:
-            self._reply.fault = f"it answered {error.code().name}: {error.details()}"[:MAX_QUOTED]
-            self._reply.is_final = error.code() is grpc.StatusCode.INVALID_ARGUMENT
-            return SpanExportResult.FAILURE
-        return SpanExportResult.SUCCESS
+        deadline, pause_s = time.monotonic() + self._timeout_s, 1
+        while True:
+            try:
+                self._reply.note(service.Export(encode_spans(spans), deadline - time.monotonic(), self._headers))
+                return SpanExportResult.SUCCESS
+            except grpc.RpcError as error:
+                self._reply.fault = f"{error.code().name}: {error.details()}"[:MAX_QUOTED]
+                self._reply.is_final = error.code() is grpc.StatusCode.INVALID_ARGUMENT
+                if error.code().name not in PASSING or time.monotonic() + pause_s > deadline:
+                    return SpanExportResult.FAILURE
+            time.sleep(pause_s)
+            pause_s *= 2
 
     def shutdown(self) -> None:
         self._channel.close()

@@ -17,6 +17,7 @@ from ..experiment.schedule import AT_THE_CAP, INTERRUPTED, Results
 from ..terminal import printable
 from . import verdicts
 from .gate import outcome_in_words
+from .limits import on_points
 from .notes import LIST_PRICES
 from .output import Row, print_with_remarks
 from .sheets import Column, Sheet, count, figure, name
@@ -37,7 +38,8 @@ def exit_code(rows: list[Judged], results: Results, limit: float | None) -> int:
 
 
 def show(rows: list[Judged], results: Results, folder: str, limit: float | None, prices: Prices, form: str) -> None:
-    remarks = [*_on_variants(rows, results, prices), *_on_the_whole(rows, results, folder)]
+    points = on_points([each.variant for each in rows], [each.points for each in rows])
+    remarks = [*_on_variants(rows, results, prices), *points, *_on_the_whole(rows, results, folder)]
     if limit is not None and results.stopped != INTERRUPTED:
         remarks += outcome_in_words(comparisons_in(rows), limit, "variant")
     if form != "json":
@@ -63,6 +65,7 @@ def _row(judged: Judged, prices: Prices) -> Row:
         "passed": judged.passed,
         "finished_runs": finished(judged.runs),
         "cost_per_run_usd": verdicts.per_run_usd(judged.runs, Scope.ALL),
+        **({} if judged.points is None else {"points_per_run": judged.points}),
         **verdicts.change_fields(judged.comparison),
         "causes": verdicts.moved_rows(judged.comparison, prices) if judged.comparison else [],
     }

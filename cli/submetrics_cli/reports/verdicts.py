@@ -67,7 +67,7 @@ def change_columns(comparison_of: Callable[[R], Comparison | None], scope: Scope
 
 def _percent(change: float) -> str:
     """A bound just beside zero must not look as if it were zero."""
-    return f"{change:+.1%}" if 0.0005 <= abs(change) < 0.005 else f"{change:+.0%}"
+    return f"{change:+.1%}" if 0.0005 <= abs(change) < 0.005 else f"{change:+z.0%}"
 
 
 def change_fields(compared: Comparison | None) -> Row:
@@ -81,7 +81,7 @@ def moved_rows(compared: Comparison, prices: Prices) -> list[Row]:
 
 
 def causes_moved(compared: Comparison, prices: Prices) -> str:
-    changes = compared.causes_moved(prices)[:MOST_CAUSES]
+    changes = [each for each in compared.causes_moved(prices)[:MOST_CAUSES] if abs(each[1]) >= 0.0001]
     words = (f"{cells.cause(cause)} {'+' if usd > 0 else '-'}{cells.dollars(abs(usd))}" for cause, usd in changes)
     return f"{', '.join(words)} per run." if changes else ""
 

@@ -47,7 +47,7 @@ def is_running(identity: Json, context: Context) -> bool | None:
         pass
     state, start = _status(pid)
     if start and "seen" in identity:
-        return (clock.seconds(start) or 0) <= identity["seen"] + 1
+        return (clock.seconds(start) or 0) <= float(identity["seen"]) + 1
     return state != "Z" and not (start and identity.get("start") and start != identity["start"])
 
 
