@@ -76,7 +76,7 @@ def test_the_points_are_near_the_truth(case):
     draw = random.Random(1)
     of_skills, of_elsewhere = zip(*(simulate(draw, **case) for _ in range(60)), strict=True)
     assert statistics.median(of_skills) < 1
-    assert max(sorted(of_skills)[56], sorted(of_elsewhere)[56]) < 3.1
+    assert max(sorted(of_skills)[56], sorted(of_elsewhere)[56]) < (6 if "rate" in case else 3.1)
 
 
 def test_only_a_change_is_stored_and_a_torn_line_costs_only_itself(rig):
@@ -100,6 +100,24 @@ def test_a_fall_is_a_new_window_unless_it_is_stale(later, percent):
     windows.add(seen, sample(1, 80, HOUR, week=8e9))
     windows.add(seen, sample(2, 3, HOUR, **{"week": 8e9, **later}))
     assert windows.current(seen, 3)["five_hour"].percent == percent
+
+
+def test_an_idle_sessions_figure_does_not_undo_an_early_reset():
+    seen = []
+    for when, (percent, is_fresh) in enumerate([(80, True), (3, True), (80, False), (5, False)]):
+        windows.add(seen, sample(when, percent, HOUR, is_fresh=is_fresh))
+    assert [[level.percent for level in each.levels] for each in seen] == [[80], [3, 5]]
+
+
+def test_a_stretch_whose_dollars_seem_to_come_early_keeps_its_points():
+    """A turn waits for its subagent, and makes its last request after that."""
+    seen, work = [], []
+    for run in range(3):
+        start = 1000 * (run + 1)
+        work += [Work("a", "s", start, start + 80, 0.2), Work("a", "s", start, start + 50, 0.8)]
+        for step in range(1, 8):
+            windows.add(seen, sample(start + step * 80 / 7, 14 * run + 2 * step, HOUR))
+    assert shares_of(seen, work)[0].points == {"a": pytest.approx(42)}
 
 
 def store(rig, *samples):

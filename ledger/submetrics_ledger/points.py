@@ -149,9 +149,12 @@ def _batches(stretches: Iterable[list[Rise]]) -> Iterator[list[Rise]]:
     """Long enough for rough times to even out, and so short that a jump spoils only one."""
     for stretch in stretches:
         batch: list[Rise] = []
-        for rise in stretch:
+        for number, rise in enumerate(stretch, 1):
             batch.append(rise)
-            if len(batch) >= FEW and (rise is stretch[-1] or sum(each.points for each in batch) >= BATCH_POINTS):
+            left = len(stretch) - number
+            # The last rises must be in a batch too, as the earlier ones were given some of their dollars.
+            is_full = left >= FEW and sum(each.points for each in batch) >= BATCH_POINTS
+            if len(batch) >= FEW and (is_full or not left):
                 yield batch
                 batch = []
 

@@ -93,6 +93,8 @@ def add(windows: list[Window], sample: Json) -> bool:
         # A fall that is no stale figure means that the limit was reset early.
         if not window or (sample.get("is_fresh") and percent < min(window.percent / 2, window.percent - LARGE_DROP)):
             windows.append(window := Window(kind, resets_at, _reset_in(sample, "seven_day")))
+        elif not sample.get("is_fresh") and _is_from_before_a_reset(percent, window, windows):
+            continue
         if not window.levels or percent > window.percent:
             window.levels.append(Level(sample["time"], percent, values.text(sample.get("session"))))
             has_changed = True
@@ -104,6 +106,12 @@ def window_for(windows: list[Window], sample: Json, kind: str) -> Window | None:
     resets_at, week = _reset_in(sample, kind), _reset_in(sample, "seven_day")
     own = (each for each in reversed(windows) if resets_at and each.is_that(kind, resets_at, week, sample["time"]))
     return next(own, None)
+
+
+def _is_from_before_a_reset(percent: float, window: Window, windows: list[Window]) -> bool:
+    """After an early reset, an idle session still shows the old figure with the same time of reset."""
+    replaced = (each for each in windows if each.kind == window.kind and each.resets_at == window.resets_at)
+    return percent > window.percent + LARGE_DROP and any(percent <= each.percent for each in replaced)
 
 
 def _reset_in(sample: Json, kind: str) -> float | None:
