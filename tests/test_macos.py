@@ -61,6 +61,18 @@ def test_a_log_of_its_own_gets_an_agent_that_ships_it(rig, agents):
     assert rig.json("top")["sessions"] == []
 
 
+def test_no_agent_is_started_beside_a_daemon_that_is_no_service(rig, agents):
+    with rig.daemon():
+        assert "Stop it" in rig.run("service", "install", code=1).stderr
+    assert list((rig.home / "launchd").iterdir()) == []
+
+
+def test_uninstall_says_when_it_could_not_stop_the_daemon(rig):
+    stand_in(rig, "launchctl", "echo not permitted >&2; exit 1")
+    rig.run("service", "install", code=1)
+    assert "not permitted" in rig.run("setup", "--uninstall", "--yes", code=1).stdout
+
+
 def hook_commands():
     events = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
     return {name: groups[0]["hooks"][0]["command"] for name, groups in events.items()}

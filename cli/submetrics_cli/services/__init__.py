@@ -5,11 +5,11 @@ import os
 import shutil
 from pathlib import Path
 
-from submetrics_client.environment import config_folder, default_log, log_path
+from submetrics_client.environment import config_folder, log_path
 from submetrics_collector import files
 
 from ..log_settings import is_same, is_usual
-from .job import Job, Manager
+from .job import Job, Manager, config_folder_of, log_of
 from .launchd import Launchd
 from .systemd import Systemd
 
@@ -33,7 +33,7 @@ def daemon_job(manager: Manager, log: str) -> Job:
     own = f"{USUAL}-{hashlib.sha256(os.fsencode(os.path.realpath(log))).hexdigest()[:8]}"
     if holders := _variables_of(manager, USUAL):
         return Job(USUAL if all(_serves(each, log) for each in holders) else own)
-    is_usual_one = is_usual(log) and is_same(config_folder(), _config_folder({})) and not _variables_of(manager, own)
+    is_usual_one = is_usual(log) and is_same(config_folder(), config_folder_of({})) and not _variables_of(manager, own)
     return Job(USUAL if is_usual_one else own)
 
 
@@ -49,7 +49,7 @@ def installed(manager: Manager, log: str) -> list[Job]:
 
 def is_of_other_folder(manager: Manager, log: str) -> bool:
     holders = _variables_of(manager, daemon_job(manager, log).name)
-    return any(not is_same(config_folder(), _config_folder(each)) for each in holders)
+    return any(not is_same(config_folder(), config_folder_of(each)) for each in holders)
 
 
 def daemon_definition(manager: Manager, log: str) -> Definition:
@@ -88,10 +88,6 @@ def _variables_of(manager: Manager, name: str) -> list[dict[str, str]]:
 
 
 def _serves(variables: dict[str, str], log: str) -> bool:
-    if "SUBMETRICS_LOG" not in variables and is_same(config_folder(), _config_folder(variables)):
+    if "SUBMETRICS_LOG" not in variables and is_same(config_folder(), config_folder_of(variables)):
         return is_usual(log)
-    return is_same(log, variables.get("SUBMETRICS_LOG") or default_log(_config_folder(variables)))
-
-
-def _config_folder(variables: dict[str, str]) -> str:
-    return variables.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    return is_same(log, log_of(variables))

@@ -1,12 +1,24 @@
 """What we ask of a service manager."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from submetrics_client.environment import default_log
 
 
 class Job(NamedTuple):
     name: str
     is_ship: bool = False  # it sends traces every hour. Otherwise it is the daemon
+
+
+def config_folder_of(variables: dict[str, str]) -> str:
+    return variables.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def log_of(variables: dict[str, str]) -> str:
+    """That a job with these variables uses."""
+    return variables.get("SUBMETRICS_LOG") or default_log(config_folder_of(variables))
 
 
 class Manager(Protocol):

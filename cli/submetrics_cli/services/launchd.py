@@ -9,12 +9,11 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from submetrics_client import connection
-from submetrics_client.environment import default_log
 from submetrics_collector import files
 from submetrics_ledger.errors import UserError
 
 from ..installation import program
-from .job import Job
+from .job import Job, log_of
 
 NOT_LOADED, STILL_STOPPING, TOO_SOON, NO_DOMAIN = (3, 113), 36, 5, 125  # launchctl's exit codes
 PATIENCE_S = 20
@@ -63,6 +62,10 @@ class Launchd:
 
     def start(self, job: Job) -> None:
         [path] = self.paths_of(job)
+        log = log_of(self.variables_in(path))
+        if not job.is_ship and not self.is_running(job) and _answers(log):
+            # The agent would fail and start again every two seconds.
+            raise UserError("a daemon that is no service already runs for this log. Stop it, and try again.")
         files.make_folder(str(_messages(job).parent))
         self._stop(job)  # only loading reads a changed file
         for domain in _domains():
@@ -72,7 +75,7 @@ class Launchd:
                 break
         _check(done)
         if not job.is_ship:
-            self._wait_for_daemon(job, self.variables_in(path))
+            self._wait_for_daemon(job, log)
 
     def announce(self, job: Job) -> str:
         self.start(job)
@@ -101,14 +104,17 @@ class Launchd:
             if (done := _patiently("bootout", f"{domain}/{job.name}")).returncode not in (*NOT_LOADED, NO_DOMAIN):
                 _check(done)
 
-    def _wait_for_daemon(self, job: Job, variables: dict[str, str]) -> None:
+    def _wait_for_daemon(self, job: Job, log: str) -> None:
         """launchd has no word for being ready."""
-        folder = variables.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-        log, deadline = variables.get("SUBMETRICS_LOG") or default_log(folder), time.monotonic() + PATIENCE_S
-        while not connection.ask(log, {"op": "ping"}, 1):
+        deadline = time.monotonic() + PATIENCE_S
+        while not _answers(log):
             if time.monotonic() > deadline:
                 raise UserError(f"the daemon does not answer. For its messages: {self.messages_of(job)}")
             time.sleep(0.1)
+
+
+def _answers(log: str) -> bool:
+    return bool(connection.ask(log, {"op": "ping"}, 1))
 
 
 def _domains() -> list[str]:

@@ -3,6 +3,7 @@
 from submetrics_client import __version__, connection
 from submetrics_collector import files
 from submetrics_collector.log.places import Places
+from submetrics_ledger.errors import UserError
 
 from .. import services
 from ..services.job import Manager
@@ -43,4 +44,9 @@ def _plan_service(plan: Plan, manager: Manager, log: str, running: str | None) -
 def uninstall(plan: Plan, places: Places) -> None:
     if (manager := services.manager()) and (jobs := services.installed(manager, places.log)):
         paths = ", ".join(str(path) for job in jobs for path in manager.paths_of(job))
-        plan.add(f"Stop the daemon, and delete {paths}", lambda: manager.remove(jobs))
+
+        def remove() -> None:
+            if failures := manager.remove(jobs):
+                raise UserError(f"the files are gone, but it may still run: {'; '.join(failures)}")
+
+        plan.add(f"Stop the daemon, and delete {paths}", remove)
