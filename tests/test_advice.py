@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rig import NOON, line, picked
-from submetrics_made_up.session import usage
+from submetrics_made_up.session import append_rows, usage
 
 SONNET_4 = "claude-sonnet-4-6"  # $3 input, $15 output, $0.30 read, $3.75 write and $6 for an hour
 LAST_WEEK = "2026-02-01T12:00:00Z"
@@ -42,7 +42,7 @@ def test_a_small_saving_is_not_shown(rig, tokens, wanted):
     ("fields", "saving", "words"),
     [
         ({}, 0.5, "`submetrics try review --subagent-model sonnet`"),
-        ({"skill": None, "subagent_type": "Explore"}, 0.5, "`model: sonnet`"),
+        ({"skill": None, "subagent_type": "Explore"}, 0.5, '"sonnet", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"'),
         ({"kind": "main"}, 0.5, '`"model": "sonnet"`'),
         ({"model_id": "claude-opus-4-6"}, 0.5, "--subagent-model claude-sonnet-4-6"),
         ({"model_id": SONNET_4}, 0.5, "--subagent-model claude-haiku-4-5"),
@@ -61,8 +61,9 @@ def test_no_cheaper_model_is_advised_where_it_cannot_be_had_or_is_in_use(rig):
     rig.write(line("a", subagent_type="fork"), line("b", skill="x", ts=LAST_WEEK), line("c", skill="x", model_id=haiku))
     assert findings(rig, "cheaper model") == []
     rig.write(line(kind="main"))
-    settle_on(rig, {"model": "sonnet"})
-    assert findings(rig, "cheaper model") == []
+    for settings in ({"model": "sonnet"}, {"env": {"ANTHROPIC_MODEL": "sonnet"}}):
+        settle_on(rig, settings)
+        assert findings(rig, "cheaper model") == []
 
 
 @pytest.mark.parametrize("field", ["skill_version", "skill_setup"])
@@ -83,6 +84,25 @@ def test_an_mcp_server_that_was_never_used_is_a_large_opening(rig):
     assert "Each 1,000 tokens of the opening cost $0.0050." in finding["evidence"]
     rig.write(written("a", "opening:mcp:db", 200_000), written("b", "tool:mcp__db__query", 10))
     assert findings(rig, "large opening") == []
+
+
+def test_a_server_that_other_work_uses_is_not_to_be_removed(rig):
+    rig.write(written("a", "opening:mcp:db", 200_000), written("b", "tool:mcp__db__query", 10, skill="other"))
+    assert findings(rig, "large opening", "review") == []
+
+
+@pytest.mark.parametrize(("bare", "basis"), [([], "exact"), (["acme:cut"], "at most")], ids=["room left", "full"])
+def test_only_unused_skills_that_a_setting_can_hide_count_as_a_saving(rig, bare, basis):
+    names = ["unused", "loaded", "acme:x"]
+    entries = [*(f"- {name}: {'word ' * 2000}" for name in names), *(f"- {name}" for name in bare)]
+    listing = {"type": "skill_listing", "content": "\n".join(entries), "names": names + bare}
+    agent = rig.session().start("a", "work", SONNET_4)
+    append_rows(agent.path, {"type": "attachment", "attachment": listing, "rendered": entries, "renderedRole": "user"})
+    agent.work([usage(0, 0, 0, 7500)], tool={"name": "Skill", "input": {"skill": "loaded"}})
+    rig.fire(agent.finish(usage(0, 0, 7500, 10)))
+    [finding] = findings(rig, "large opening")
+    assert picked(finding, "saving_usd", "basis") == (pytest.approx(2500 * 4.05e-6, rel=0.02), basis)
+    assert '{"unused": "off"}' in finding["edit"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rig import NOON, SHELL_LOG, Rig, line, picked
+from submetrics_cli.transcripts.items import by_target
+from submetrics_collector.claude.steps import Addition
 from submetrics_made_up.session import append_rows, usage
 
 SONNET_4 = "claude-sonnet-4-6"  # $3 input, $15 output, $0.30 read and $3.75 write
@@ -273,3 +275,29 @@ def test_a_tools_files_and_commands_add_up_to_its_row_within_the_period(rig):
     assert [picked(row, "name", "calls") for row in rig.json("why", "--tool", "Bash")["rows"]] == [("npm", 6)]
     main.path.unlink()
     assert "The other transcripts are not here" in rig.run("why", "--tool", "Read").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["KEY=$(cat my secret) make", "A=`b c` B=x\\ y make", "A='b c'd; make", "cd a\\ b && \\\n make", "(cd a; make -j)"],
+)
+def test_a_command_is_named_by_its_program(command):
+    assert by_target("Bash")(Addition(1, "tool:Bash"), {"input": {"command": command}}) == "make"
+
+
+def test_a_result_keeps_its_tokens_where_the_answer_is_not_all_sent_again(rig):
+    agent = rig.session().start("a", "work", SONNET_4)
+    agent.work([usage(0, 5000, 0, 1000)], result="x" * 4000, tool={"name": "Read"})
+    rig.fire(agent.finish(usage(0, 0, 1000, 1200)))
+    assert tokens(rig)["Read"] == pytest.approx(1000, rel=0.05)
+
+
+def test_side_requests_are_no_missing_transcripts(rig):
+    session = rig.session(now=NOON)
+    main = session.main(SONNET_4)
+    main.ask("p1")
+    main.finish(usage())
+    session.write_total(NOON, {SONNET_4: [usage(), usage()]})
+    rig.run("backfill")
+    assert "other" in dollars(rig)
+    assert "not here" not in rig.run("why", "--tool", "Read").stdout

@@ -97,3 +97,15 @@ def test_a_part_is_charged_what_leaving_it_out_saves(claude, rig, part):
         )
         assert ('"s0": "off"' if part == "skills" else "mcp remove db") in finding["edit"]
         assert finding["saving_usd"] > 0.85 * (most - least)
+
+
+def test_the_fork_of_a_compacted_session_has_the_parts_of_its_opening(claude, rig):
+    claude.api = MeteredApi
+    claude.make_project({"CLAUDE.md": WORDS})
+    for flags in (["<<main>>"], ["/compact", "-c"], ["Go on.", "-c"], ["Go on.", "-c", "--fork-session"]):
+        with claude.running(["-p", *flags, *claude.plugin, "--allowedTools", "Bash"], {"main": work(1)}) as process:
+            process.communicate(timeout=60)
+    rows = {row["name"]: row["tokens"] for row in rig.json("why", "--session", "last")["rows"]}
+    assert (rows["instructions"], rows["task"] < 500) == (pytest.approx(len(WORDS) / 4, rel=0.15), True)
+    listed = {row["part"]: row["tokens"] for row in rig.json("why", "--opening", "--session", "last")["rows"]}
+    assert listed["instructions"] == pytest.approx(rows["instructions"], rel=0.01)

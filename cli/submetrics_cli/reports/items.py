@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from submetrics_collector.log.names import is_called
 from submetrics_ledger.cost import Cost
-from submetrics_ledger.filters import Filters
 
 from ..transcripts.items import Items, by_piece, by_target, items_in
+from ..transcripts.used import used_in
 from . import cells
 from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
@@ -31,16 +30,13 @@ def of_tool(selection: Selection, tool: str, limit: int | None, form: str) -> Re
 
 
 def of_opening(selection: Selection, limit: int | None, form: str) -> Report:
-    found, filters = items_in(selection.chosen, by_piece), selection.chosen.filters
-    skills = selection.logged.filtered(Filters(since=filters.since, until=filters.until)).names("skill")
+    found = items_in(selection.chosen, by_piece)
+    in_use = found.tool_uses | used_in(selection.logged, selection.chosen.filters)
     lines = []
     for (label, source), each in found.tallies:
         _, part, *server = label.split(":", 2)
         own = server[0] if server else source
-        is_used = (part, own) in found.tool_uses or (
-            part == "skills" and any(is_called(skill, own) for skill in skills)
-        )
-        used = is_used if own and part in ("mcp", "skills", "agents") else None
+        used = (part, own) in in_use if own and part in ("mcp", "skills", "agents") else None
         lines.append(Line({"part": part, "name": own or None, "tokens": round(each.tokens), "used": used}, each.cost))
     columns = [
         text("Part", _field("part")),
@@ -48,7 +44,7 @@ def of_opening(selection: Selection, limit: int | None, form: str) -> Report:
         figure("Size", _field("tokens"), cells.tokens),
         Column("Used", Kind.TEXT, _field("used"), lambda used: "yes" if used else "no", ""),
     ]
-    nothing = "The transcripts do not record the parts of their opening, as old releases of Claude Code did not."
+    nothing = "These transcripts do not record the parts of their opening. Those of forks and of old releases never do."
     return _report(
         selection, found, lines, columns, ("part", "name", "tokens", "used"), nothing, most_rows(limit, form)
     )

@@ -63,7 +63,7 @@ def _requests_in(transcript: Transcript) -> Iterator[list[Request]]:
     """The rows of each of its own."""
     requests: dict[str, list[Request]] = {}
     for step in Reader(Rows(transcript.path)):
-        if isinstance(step, Request) and step.usage and not step.is_repeat:
+        if isinstance(step, Request) and step.usage and any(step.counts) and not step.is_repeat:
             if step.is_inherited:
                 requests = {}
             elif not (transcript.is_main and step.row.get("isSidechain")):

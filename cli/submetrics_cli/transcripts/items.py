@@ -19,7 +19,8 @@ from .itemised import Item, Json, Namer, itemised
 TARGETS = ("file_path", "notebook_path", "command", "pattern", "url", "query", "path", "description", "skill")
 MOST_RESULTS, MOST_CHARACTERS = 5, 200
 # What comes before the command itself: a change of folder, or variables.
-PREAMBLE = re.compile(r"""(\s|\(|cd\s+("[^"]*"|'[^']*'|[^\s;&]+)\s*(&&|;|\n)|\w+=("[^"]*"|'[^']*'|\S*)\s|#.*\n)*""")
+WORD = r"""(?:"[^"]*"|'[^']*'|`[^`]*`|\$\([^)]*\)|\\.|[^\s;&])*+"""
+PREAMBLE = re.compile(rf"(\s|[(;&]|\\\n|#.*\n|cd\s+{WORD}\s*(&&|;|\n)|\w+={WORD})*")
 
 
 @dataclass
@@ -74,7 +75,9 @@ def items_in(query: Query, name_of: Namer) -> Items:
     tallies, uses, covered, found = dict[Item, Tally](), set[Item](), Cost(), Transcripts()
     only_own = query.filters.skill is not None and name_of is not by_piece
     for session in filter(found.has, query.sessions()):
-        for transcript in found.of(list(query.of_session(session).calls())):
+        calls = list(query.of_session(session).calls())
+        covered += Cost.sum(call.spent for call in calls if call.kind == "side")  # these never had a transcript
+        for transcript in found.of(calls):
             own = itemised(transcript, name_of, query.table.prices, only_own=only_own)
             for item, charge in own.charges.items():
                 tally = tallies.setdefault(item, Tally())

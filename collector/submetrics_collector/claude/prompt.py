@@ -24,12 +24,12 @@ def is_opening(label: str) -> bool:
 
 def opening_of(tokens: int, additions: Additions) -> Tokens:
     """In the order in which it is cached."""
-    parts = [(label if is_opening(label) else TASK, size) for label, size in additions]
+    parts = [(label if is_opening(label) or label == SUMMARY else TASK, size) for label, size in additions]
     if not any(is_opening(label) for label, _ in additions):
         return {OPENING: tokens}
     if not any(label.startswith(TOOLS) for label, _ in parts):  # the system prompt and the tools are not recorded
         parts.insert(0, (OPENING, max(0, tokens * BYTES_A_TOKEN - sum(size for _, size in parts))))
-    places = {OPENING: 0, TOOLS: 0, f"{OPENING}:mcp": 1, SYSTEM: 2, TASK: 4}
+    places = {OPENING: 0, TOOLS: 0, f"{OPENING}:mcp": 1, SYSTEM: 2, TASK: 4, SUMMARY: 4}
     return shared(tokens, sorted(parts, key=lambda part: places.get(":".join(part[0].split(":")[:2]), 3)))
 
 
@@ -81,7 +81,9 @@ def growth_of(tokens: int, answer: str, output: int, answer_bytes: int, addition
     """What is new, and how much of it is beyond a limit. `answer_bytes` is given where `output` is a placeholder."""
     additions = additions or [(MESSAGES, 1)]
     whole = sum(size for _, size in additions) or 1
-    own = min(tokens, max(output, tokens * answer_bytes / (answer_bytes + whole)))
+    own = max(output, tokens * answer_bytes / (answer_bytes + whole))
+    if own > tokens:  # not all of the answer was sent again, as when its thinking is dropped
+        own = max(0, tokens - whole / BYTES_A_TOKEN)
     beyond = (_beyond(label, (tokens - own) * size / whole, size) for label, size in additions)
     return summed([(answer, own), *shared(tokens - own, additions).items()]), summed(filter(None, beyond))
 

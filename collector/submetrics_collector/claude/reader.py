@@ -39,6 +39,7 @@ LISTINGS = (b'"agent_listing_delta"', b'"mcp_instructions_delta"', b'"deferred_t
 BUDGET_OPENING = messages.BUDGET_OPENING.encode()
 BOM = "\ufeff".encode()
 ROW_START = b'{"parentUuid":'
+PLAIN_STATE = ("_has_opened", "_tool_names", "_keys", "_seen", "_is_repeating")
 HEAD_BYTES = 600  # a tool result or a note says what it is this early in its row
 TAIL_BYTES = 1000  # and a response this late
 IMAGE_BYTES = 6400  # of text that costs about as much as a large image
@@ -54,6 +55,7 @@ class Reader:
         self._forked_by = forked_by
         self._next_is_inherited = False
         self._request: Request | None = None  # the latest
+        self._has_opened = False  # by a request with counts. One that a compaction kept has none in a fork
         self._tool_names: dict[object, str | None] = {}  # by tool use, until its result comes
         self._additions: list[Addition] = []  # since the latest request
         self._keys: dict[
@@ -68,7 +70,7 @@ class Reader:
             "rows": (self.rows.position, self.rows.mark),
             "request": self._request and self._request.saved(),
             "additions": [(each.size, each.cause) for each in self._additions],
-            "plain": {name: getattr(self, name) for name in ("_tool_names", "_keys", "_seen", "_is_repeating")},
+            "plain": {name: getattr(self, name) for name in PLAIN_STATE},
         }
 
     def restore(self, saved: Json) -> None:
@@ -121,7 +123,7 @@ class Reader:
             self.has_foreign_usage = True
 
     def _take_reminder(self, raw: bytes, size: int) -> None:
-        if self._request and not any(kind in raw[:HEAD_BYTES] for kind in LISTINGS):
+        if self._has_opened and not any(kind in raw[:HEAD_BYTES] for kind in LISTINGS):
             self._additions.append(Addition(size))
         else:
             from .opening import additions_in
@@ -130,7 +132,7 @@ class Reader:
 
     def _take_shape(self, raw: bytes) -> None:
         """The system prompt and the tools."""
-        if not self._request and not any(each.cause == TOOLS for each in self._additions):
+        if not self._has_opened and not any(each.cause == TOOLS for each in self._additions):
             from .opening import additions_in
 
             self._additions += additions_in(self.parse(raw))
@@ -198,6 +200,7 @@ class Reader:
             return request
         else:
             request.before, self._additions, self._is_repeating = self._additions, [], False
+        self._has_opened |= any(request.counts)
         for use in request.tool_uses:
             self._tool_names[values.text(use.get("id"))] = _tool_name(use)
             self._next_is_inherited |= self._forked_by is not None and use.get("id") == self._forked_by

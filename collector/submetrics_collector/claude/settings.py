@@ -41,7 +41,7 @@ def _read(path: str) -> Json:
 def _merged(layers: list[Json]) -> Json:
     """A later layer wins. Of the objects, we read only some that are merged key by key."""
     merged = {name: value for layer in layers for name, value in layer.items()}
-    for name in ("enabledPlugins", "env"):
+    for name in ("enabledPlugins", "env", "skillOverrides"):
         merged[name] = {key: value for layer in layers for key, value in values.mapping(layer.get(name)).items()}
     return merged
 

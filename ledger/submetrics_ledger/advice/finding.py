@@ -21,7 +21,9 @@ class Habits:
     settings: Mapping[str, Any] = field(default_factory=dict)  # Claude Code's, with the shell's variables in `env`
     opening_tokens: int | None = None  # what a new conversation starts with
     unused_skills: Mapping[str, float] = field(default_factory=dict)  # each one's share of the listing
+    is_listing_full: bool = False  # then other skills' descriptions take the room that one leaves
     servers: Set[str] | None = None  # the MCP servers that are still set up, if that is known
+    used_servers: Set[str] = frozenset()  # by any work of the period
 
     def variable(self, name: str) -> str:
         return str(self.settings.get("env", {}).get(name) or "")

@@ -16,6 +16,7 @@ from ..rates import KNOWN_FORM, plain_name
 from ..words import in_dollars
 from .finding import RECENT_S, Finding, Habits
 
+SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL"
 # By short name: the model that the next cheaper alias stands for in Claude Code 2.1.358.
 CHEAPER = {
     "fable": "claude-opus-5-6",
@@ -62,11 +63,10 @@ def cheaper_model(evidence: Evidence, habits: Habits, skill: str | None) -> Iter
 def _is_given_up(family: str, subject: Subject, habits: Habits) -> bool:
     """Whether the settings already name a cheaper model for that work."""
     if subject.kind == "main":
-        named = str(habits.settings.get("model") or "")
+        named = habits.variable("ANTHROPIC_MODEL") or str(habits.settings.get("model") or "")
     else:
-        named = habits.variable("CLAUDE_CODE_SUBAGENT_MODEL") * bool(
-            habits.variable("CLAUDE_CODE_SUBAGENT_MODEL_FORCE")
-        )
+        is_forced = habits.variable(f"{SUBAGENT_MODEL}_FORCE").lower() in ("1", "true")
+        named = habits.variable(SUBAGENT_MODEL) if is_forced else ""
     while family in CHEAPER:
         family = str(short_name(CHEAPER[family]))
         if short_name(named) == family:
@@ -103,11 +103,14 @@ def _words_for(subject: Subject, model: str) -> tuple[str, str]:
         return "The main conversation", edit
     if subject.skill:
         edit = (
-            f"Test it with `{trial} --subagent-model {model}`. To keep it, put `model: {model}` in their agents' files."
+            f"Test it with `{trial} --subagent-model {model}`. To keep it, put `model: {model}` in their agents' "
+            "files, or in its SKILL.md if that has `context: fork`. Otherwise have the skill ask for that model."
         )
-        return f"The subagents of {subject.skill}", f"{edit} For a built-in agent, have the skill ask for that model."
+        return f"The subagents of {subject.skill}", edit
+    # Without the second variable, a call that names its model keeps it, and so does a built-in agent such as Plan.
     edit = (
-        f"Put `model: {model}` in that agent's file. For a built-in agent, set "
-        f'`"CLAUDE_CODE_SUBAGENT_MODEL": "{model}"` under `env` in Claude Code\'s settings.json.'
+        f"Put `model: {model}` in that agent's file. If it is built in, or its calls name a model, set "
+        f'`"{SUBAGENT_MODEL}": "{model}", "{SUBAGENT_MODEL}_FORCE": "1"` under `env` in Claude Code\'s settings.json. '
+        "That moves every subagent, also one that now runs on a cheaper model."
     )
     return f"Subagents of the type {subject.subagent_type or '(none)'}", edit

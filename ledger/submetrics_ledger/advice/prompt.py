@@ -30,23 +30,28 @@ def large_opening(charges: Charges, habits: Habits) -> Iterator[Finding]:
         name: charge.dollars
         for cause, charge in causes.items()
         if cause.cause == OPENING and (name := (cause.name or "").partition("mcp:")[2])
-        if not any(tool.startswith(f"mcp__{name}__") for tool in tools)
+        if name not in habits.used_servers and not any(tool.startswith(f"mcp__{name}__") for tool in tools)
         if habits.servers is None or name in habits.servers
     }
     listing = causes.get(Cause(OPENING, "skills"), Charge()).dollars * sum(habits.unused_skills.values())
     unused, edits = [], []
     if servers:
-        names = list(servers)[:MOST_NAMED]
-        unused.append(f"the MCP server {', '.join(names)} cost {in_dollars(sum(servers.values()))}")
+        names, dollars = list(servers)[:MOST_NAMED], in_dollars(sum(servers.values()))
+        more = ", …" * (len(servers) > MOST_NAMED)
+        unused.append(f"{counted(len(servers), 'MCP server')} ({', '.join(names)}{more}) cost {dollars}")
         edits.append(f"Turn a server off in /mcp, or run `claude mcp remove {names[0]}`.")
     if listing:
         largest = sorted(habits.unused_skills, key=lambda name: -habits.unused_skills[name])[:MOST_NAMED]
         overrides = json.dumps(dict.fromkeys(largest, "off"), ensure_ascii=False)
         unused.append(f"listing {counted(len(habits.unused_skills), 'skill')} cost {in_dollars(listing)}")
         edits.append(f'Start with `"skillOverrides": {overrides}` in Claude Code\'s settings.json.')
-    evidence = f"This work never used some of its opening: {', and '.join(unused)}. {on_a_thousand(charges) or ''}"
+    evidence = f"Some of the opening was never used: {', and '.join(unused)}. "
+    if is_ceiling := bool(listing) and habits.is_listing_full:
+        evidence += "The list of skills is full, so the first ones that you hide only make room for others. "
+    evidence += on_a_thousand(charges) or ""
     edit = " ".join((*edits, "`submetrics why --opening` lists every part."))
-    yield Finding("large opening", sum(servers.values()) + listing, "exact", evidence.strip(), edit)
+    saving = sum(servers.values()) + listing
+    yield Finding("large opening", saving, "at most" if is_ceiling else "exact", evidence.strip(), edit)
 
 
 def heavy_tool(charges: Charges, habits: Habits, skill: str | None) -> Iterator[Finding]:
