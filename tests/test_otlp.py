@@ -380,3 +380,12 @@ def test_side_requests_that_turn_out_to_be_a_late_call_count_once_in_a_folder_an
     sums = rig.json("--scope", "all")["total"]
     assert (list(sums["kinds"]), rig.json("--scope", "all", "-f", "team")["total"]) == (["main", "subagent"], sums)
     assert total(spans, "submetrics.total_tokens") == sums["total_tokens"]
+
+
+def test_the_reason_for_a_refusal_is_read_from_its_protobuf(rig):
+    receiver = Receiver()
+    receiver.replies.append((400, PROTOBUF, b"\x08\x03\x12\x08bad span"))
+    rig.write(line())
+    with receiver.http() as endpoint:
+        said = rig.run("export", "--otlp", env={"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint}, code=1).stderr
+    assert "400 Bad Request bad span." in said

@@ -1,11 +1,15 @@
 """Reading a backend's replies. The exporters take a redirect or a partial rejection for success."""
 
+from contextlib import suppress
 from typing import Any
 
 import requests
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
 
 from submetrics_ledger.words import counted
 
@@ -49,7 +53,7 @@ class CheckedSession(requests.Session):
     def _read(self, response: requests.Response) -> None:
         kind, answer = response.headers.get("content-type", ""), ExportTraceServiceResponse()
         if response.status_code >= 300 or "html" in kind:
-            said = "with a web page" if "html" in kind else response.text[:MAX_QUOTED]
+            said = "with a web page" if "html" in kind else _reason_in(response)[:MAX_QUOTED]
             self._reply.fault = f"it answered {response.status_code} {response.reason} {said}".strip()
             self._reply.is_final = response.status_code in BAD_DATA and "html" not in kind
             return
@@ -62,6 +66,14 @@ class CheckedSession(requests.Session):
             self._reply.fault = "its answer is not OTLP"
         else:
             self._reply.note(answer)
+
+
+def _reason_in(response: requests.Response) -> str:
+    """A refusal's body is a `Status`, whose number and text are laid out like those of a partial success."""
+    if "protobuf" in response.headers.get("content-type", ""):
+        with suppress(DecodeError):
+            return ExportTracePartialSuccess.FromString(response.content).error_message
+    return response.content.decode(errors="replace")
 
 
 def _first_cause(error: BaseException) -> BaseException:
