@@ -171,6 +171,14 @@ def test_the_status_line_tells_of_a_large_cache_that_expires(rig, tokens, ttl, l
     assert shows(rig, rig.session(), f"$0.00{words}", prompt_cache=cache, model={"id": "claude-opus-5-6"})
 
 
+def test_the_share_of_subagents_makes_room_for_the_warning_of_the_cache(rig):
+    session = rig.session()
+    rig.spend(session.start("a", "x", "claude-opus-5-6"), 1)
+    cache = {"warm": False, "ttl": "5m", "recache_tokens_if_cold": 200_000}
+    words = "$1.00 · cache expired: the next prompt costs $1.00"
+    assert shows(rig, session, words, prompt_cache=cache, model={"id": "claude-opus-5-6"})
+
+
 @pytest.mark.parametrize(
     ("action", "percent", "resets", "wanted"),
     [

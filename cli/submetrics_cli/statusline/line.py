@@ -59,10 +59,11 @@ def line_for(status: Json) -> str:
         None if card["has_own_rates"] or work["is_fork"] else values.mapping(status.get("cost")).get("total_cost_usd")
     )
     budget = [MISTAKE] if card["budget"] is None else _budget(places, session_id, spends, run, card["budget"])
+    session = _session(spends, theirs, is_brief=bool(cache))  # the warning comes last, where a long line is cut
     if run and five_hour and card["points_per_usd"]:
-        work_in_words = _points(spends, run, card["points_per_usd"]), _session(spends, theirs)
+        work_in_words = _points(spends, run, card["points_per_usd"]), session
     else:
-        work_in_words = _session(spends, theirs), _run(spends, run, card)
+        work_in_words = session, _run(spends, run, card)
     pieces = *outlook.on_limits(windows), *work_in_words, *budget, cache.words(card["rates"]) if cache else ""
     return " · ".join(filter(None, pieces))
 
@@ -100,13 +101,13 @@ def _cost(spends: list[Priced]) -> str:
     return marked(dollars if dollars or not has_unpriced else None, is_too_low=is_short, has_unpriced=has_unpriced)
 
 
-def _session(spends: list[Priced], theirs: object) -> str:
+def _session(spends: list[Priced], theirs: object, *, is_brief: bool) -> str:
     total, words = sum(each.dollars for each in spends), _cost(spends)
     is_priced = not any(each.has_unpriced for each in spends)
     in_panes = sum(each.dollars for each in spends if each.is_in_pane)
     if isinstance(theirs, (int, float)) and total - in_panes <= theirs < values.MAX_COUNT and is_priced:
         total, words = theirs + in_panes, in_dollars(theirs + in_panes)
-    if not (subagents := [each for each in spends if each.agent_id]):
+    if is_brief or not (subagents := [each for each in spends if each.agent_id]):
         return words
     share = f", {sum(each.dollars for each in subagents) / total:.0%}" if total and is_priced else ""
     return f"{words} (subagents {_cost(subagents)}{share})"
@@ -120,8 +121,8 @@ def _run(spends: list[Priced], run: Json | None, card: Json) -> str:
 
 
 def _points(spends: list[Priced], run: Json, rate: float) -> str:
-    points = rate * sum(each.dollars for each in run_of(run["skill"], run["prompt_id"], spends))
-    return f"{run['skill'][:MOST_NAMED]} {in_points(points)} points"
+    points = in_points(rate * sum(each.dollars for each in run_of(run["skill"], run["prompt_id"], spends)))
+    return f"{run['skill'][:MOST_NAMED]} {points} {'point' if points == '1' else 'points'}"
 
 
 def _budget(places: Places, session: str, spends: list[Priced], run: Json | None, budget: Json) -> Iterator[str]:
