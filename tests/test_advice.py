@@ -109,13 +109,13 @@ def test_only_unused_skills_that_a_setting_can_hide_count_as_a_saving(rig, bare,
     ("tool", "size", "beyond", "setting"),
     [
         ("Read", 100, 15_000, {"env": {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": "5000"}}),
-        ("mcp__db__query", 100, 15_000, {"env": {"MAX_MCP_OUTPUT_TOKENS": "4000"}}),
-        ("Bash", 40_000, 15_000, {"bashOutputMaxChars": 10_000}),
+        ("mcp__db__query", 100, 19_700, {"env": {"MAX_MCP_OUTPUT_TOKENS": "4000"}}),
+        ("Bash", 40_000, 19_000, {"bashOutputMaxChars": 10_000}),
         ("Bash", 9000, 0, {}),
         ("Grep", 40_000, 0, {}),
     ],
 )
-def test_a_heavy_tool_saves_at_most_what_lay_beyond_a_limit_that_can_be_set(rig, tool, size, beyond, setting):
+def test_a_heavy_tool_saves_at_most_what_a_limit_that_can_be_set_would_cut(rig, tool, size, beyond, setting):
     agent = rig.session().start("a", "work", SONNET_4)
     agent.work([usage(0, 0, 0, 1000)], result="x" * size, tool={"name": tool})
     agent.work([usage(0, 0, 1000, 20_000)])

@@ -109,3 +109,16 @@ def test_the_fork_of_a_compacted_session_has_the_parts_of_its_opening(claude, ri
     assert (rows["instructions"], rows["task"] < 500) == (pytest.approx(len(WORDS) / 4, rel=0.15), True)
     listed = {row["part"]: row["tokens"] for row in rig.json("why", "--opening", "--session", "last")["rows"]}
     assert listed["instructions"] == pytest.approx(rows["instructions"], rel=0.01)
+
+
+def test_a_limit_on_bash_saves_nearly_all_that_the_advice_allows(claude, rig):
+    claude.api = MeteredApi
+    claude.make_project({})
+    script, sizes = {"main": [Step([("Bash", {"command": "seq 4000"})], {"output_tokens": 20})]}, []
+    for settings in ({"bashOutputMaxChars": 10_000}, {}):
+        flags = ["-p", "<<main>>", *claude.plugin, "--allowedTools", "Bash", "--settings", json.dumps(settings)]
+        with claude.running(flags, script) as process:
+            process.communicate(timeout=60)
+        sizes.append(claude.bills[-1].usage["cache_creation_input_tokens"])
+    [rows] = [line for line in rig.main_lines() if line["kind"] == "main"][-1]["what_if"].values()
+    assert 0.9 < (sizes[1] - sizes[0]) / sum(rows["beyond:Bash"]) <= 1

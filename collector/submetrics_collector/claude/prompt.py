@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 BYTES_A_TOKEN = 4  # only where no count tells
 TASK, SYSTEM = f"{OPENING}:task", f"{OPENING}:system"
+# What stays of a result over its limit, in the limit's unit. `Read` is cut there, but the others go to a file.
+KEPT = {"Read": LIMITS["Read"], "mcp": 300, "Bash": 2000}
 SMALL_SHARE = 0.02  # of a prompt. Tools with less are taken together, which keeps a line short
 OTHER_TOOLS = f"{EARLIER}tool:(others)"
 
@@ -91,7 +93,9 @@ def growth_of(tokens: int, answer: str, output: int, answer_bytes: int, addition
 def _beyond(label: str, tokens: float, size: int) -> tuple[str, float] | None:
     tool = "mcp" if label.startswith("tool:mcp__") else label.removeprefix("tool:")
     amount = size if tool == "Bash" else tokens
-    return (BEYOND + tool, tokens * (1 - LIMITS[tool] / amount)) if amount > LIMITS.get(tool, amount) else None
+    if amount <= LIMITS.get(tool, amount):
+        return None
+    return BEYOND + tool, tokens * (1 - KEPT[tool] / amount)
 
 
 def watched_in_opening(opening: Tokens) -> Tokens:

@@ -17,7 +17,7 @@ EARLIER = "earlier:"  # before a label: those tokens were there before the promp
 THOUSAND = "opening"  # what 1,000 tokens of the opening paid
 IDLE = "idle"  # what the conversation from before an idle hour paid
 SHORT_CACHE = "5m"  # what a five-minute cache would have written, where the one-hour cache was read
-BEYOND = "beyond:"  # and then a key of LIMITS: what results paid for their size over that limit
+BEYOND = "beyond:"  # and then a key of LIMITS: what results paid for all that this limit would cut
 LIMITS = {"Read": 5000, "mcp": 5000, "Bash": 10_000}  # tokens, and for Bash characters. Lines rely on these figures
 
 

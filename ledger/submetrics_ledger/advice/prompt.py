@@ -66,7 +66,7 @@ def heavy_tool(charges: Charges, habits: Habits, skill: str | None) -> Iterator[
             "heavy tool",
             dollars,
             "at most",
-            f"What results of {name} held beyond {limit:,} {unit} cost {in_dollars(dollars)}, as each later request "
-            "pays for it again. With a limit, the model may ask for the rest.",
+            f"What a limit of {limit:,} {unit} would cut from the results of {name} cost {in_dollars(dollars)}, as "
+            "each later request pays for it again. The model may ask for the rest.",
             f"Set {line} in Claude Code's settings.json. `submetrics why --tool {tool}` lists what cost most.",
         )
