@@ -61,10 +61,12 @@ def main() -> None:
         if CCUSAGE.exists() and (node := shutil.which("node")):
             large.environment["PATH"] += os.pathsep + str(Path(node).parent)
             timers.append(partial(timed, large, [str(CCUSAGE), "daily", "--offline", "--json"]))
+            report("peak memory of ccusage", peak_mb(large, [str(CCUSAGE), "daily", "--offline", "--json"]), "MB")
         quarter, whole, *rival = medians(*timers, rounds=3)
     report("1 GB", whole, "s")
     report("1 GB / 250 MB", whole / quarter, "×", 4.4)
     if rival:
+        report("ccusage", rival[0], "s")
         report("1 GB / ccusage on the same files", whole / rival[0], "×", 1.5)
     else:
         print("ccusage was not measured: it needs npm")

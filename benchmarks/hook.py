@@ -44,6 +44,8 @@ def one_event() -> None:
         )
         assert served.ping()["written"] == ROUNDS + 1
     report("the floor", floor * 1000, "ms")
+    for work, seconds in zip(("SubagentStop", "the same with the daemon"), hooks, strict=False):
+        report(work, seconds * 1000, "ms")
     report("SubagentStop, 1 MB and 50 requests / floor", hooks[0] / floor, "×", 1.35)
     report("the same with the daemon / floor", hooks[1] / floor, "×", 0.9)
     report("the same with 300,000 lines in the log / a new log", hooks[2] / hooks[0], "×", 1.1)
@@ -67,6 +69,7 @@ def long_conversation(*, has_daemon: bool) -> None:
         floor, stop = medians(partial(timed, stage, FLOOR), one_more_turn, rounds=ROUNDS)
         assert Path(stage.places.main.log).read_bytes().count(b"\n") == 400 + ROUNDS + 1
     how = "with the daemon" if has_daemon else "direct"
+    report(f"Stop after one more turn of 20 MB, {how}", stop * 1000, "ms")
     report(f"Stop after one more turn of 20 MB, {how} / floor", stop / floor, "×", 0.9 if has_daemon else 1.35)
     report("SessionEnd with all of it unread", unread, "s", 1.5)
 

@@ -15,11 +15,11 @@ from ..transcript_folders import remember
 from .copies import Copies
 from .plan import Slot
 from .processes import interrupts
+from .progress import with_progress
 from .runner import PREFIX, TRANSCRIPTS, Player, Runner
 from .schedule import Results, conduct
 from .spending import Spending
 from .subject import Project, Skill
-from .telling import with_progress
 
 
 class Experiment(NamedTuple):

@@ -1,21 +1,16 @@
-"""What `try` says before it starts and while it runs. All of it goes to standard error."""
+"""What `try` says on standard error before it starts."""
 
 import shlex
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import click
-from rich.text import Text
 
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.words import counted, in_dollars
 
 from ..terminal import console, printable
-from .plan import Slot, Variant
-from .schedule import Attempt
-
-if TYPE_CHECKING:
-    from .conducting import Experiment
+from .conducting import Experiment
+from .plan import Variant
 
 MOST_NAMED = 6
 NO_SANDBOX = (
@@ -24,7 +19,7 @@ NO_SANDBOX = (
 )
 
 
-def show_plan(experiment: "Experiment", usual: Cost | None) -> None:
+def show_plan(experiment: Experiment, usual: Cost | None) -> None:
     skill, project, player, slots, prepare, cap, _ = experiment
     variants = list({slot.variant.name: slot.variant for slot in slots}.values())
     warm_ups = sum(slot.is_warm_up for slot in slots)
@@ -58,24 +53,3 @@ def _estimate(usual: Cost | None, runs: int, cap: float) -> str:
         return "none, as your log has no finished run of this skill"
     over = ". That is over the cap, so it may stop early" * (usual.usd * runs > cap)
     return f"{in_dollars(usual.usd * runs)}, at the {usual} that a run costs in your log{over}"
-
-
-def with_progress(run: Callable[[Slot, float], Attempt], slots: Sequence[Slot]) -> Callable[[Slot, float], Attempt]:
-    terminal = console(stderr=True)
-
-    def told(slot: Slot, left_usd: float) -> Attempt:
-        number = next(number for number, each in enumerate(slots, 1) if each is slot)
-        label = printable(f"[{number}/{len(slots)}] {slot.variant.name}{', warm-up' * slot.is_warm_up}")
-        with terminal.status(Text(f"{label}, {in_dollars(left_usd)} left")):
-            attempt = run(slot, left_usd)
-        terminal.print(f"{label}: {attempt.spent}, {_ending(attempt)}", soft_wrap=True)
-        return attempt
-
-    return told
-
-
-def _ending(attempt: Attempt) -> str:
-    if not attempt.trial:
-        return "void" if attempt.void else "cut short"
-    run, passed = attempt.trial
-    return "passed" if passed else "not finished" if not run.is_finished else "done" if passed is None else "failed"
