@@ -77,6 +77,10 @@ class MadeUpSession:
             {"type": "cost-state", "sessionId": self.id, "startTime": int(started * 1000), "modelUsage": totals},
         )
 
+    def write_title(self, title: str, *, is_users: bool = False) -> None:
+        kind, key = ("custom-title", "customTitle") if is_users else ("ai-title", "aiTitle")
+        append_rows(self.path, {"type": kind, key: title, "sessionId": self.id})
+
     def main(self, model: str = "claude-opus-5-6", **on_every_row: object) -> "MadeUpAgent":
         """The main conversation."""
         return MadeUpAgent(self, "main", model, self.now, on_every_row={"isSidechain": False, **on_every_row})

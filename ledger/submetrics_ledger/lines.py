@@ -77,6 +77,7 @@ class Line(msgspec.Struct, gc=False, rename={"tag": "skill", "skill": "attribute
     started_ms: Count | None = None
     lacks_lines: bool | None = None
     experiment: str | None = None
+    title: str | None = None
     causes: msgspec.Raw = NO_CAUSES  # most reports do without them, and decoded they would double a line's size
     what_if: msgspec.Raw = NO_CAUSES
     session_total: dict[str, Any] | None = None

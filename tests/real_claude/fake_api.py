@@ -31,6 +31,7 @@ class Step:
     error: int = 0
     wait_s: float = 0  # before the reply starts
     gap_s: float = 0  # after each content block, as a real stream has
+    text: str = "ok"
 
 
 Script = dict[str, list[Step | Callable[[Json], Step]]]
@@ -138,7 +139,7 @@ class Handler(BaseHTTPRequestHandler):
         agent_id = self.headers.get("x-claude-code-agent-id")
         self.server.bills.append(Bill(actor, agent_id, request["model"], usage))
         offered = {tool.get("name") for tool in request.get("tools", [])}
-        content: list[Json] = [{"type": "text", "text": "ok"}]
+        content: list[Json] = [{"type": "text", "text": step.text}]
         for index, (tool, arguments) in enumerate(step.tools):
             name = "Task" if tool == "Agent" and "Task" in offered else tool
             content.append({"type": "tool_use", "id": f"toolu_{serial}_{index}", "name": name, "input": arguments})

@@ -159,6 +159,7 @@ def test_each_request_counts_once(claude, rig, name, has_daemon):
     assert len(calls) == len({bill.actor for bill in bills} - {"again"})
     assert all(kind == "general-purpose" and skill for _, _, kind, skill in calls)
     assert summed(lines) == billed(bills)["total_tokens"]
+    assert "<<" not in str(rig.main_lines())  # no prompt has become a title
     assert rig.run("backfill").stdout.splitlines() == [f"Logged 0 calls with 0 tokens in {rig.log}"]
 
     rig.run("backfill", "-f", "afresh.jsonl")

@@ -45,7 +45,7 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
     with progress("Reading transcripts", sum(job.size for job in backlog.jobs)) as advance:
         records = past.records(advance, jobs)
         for line in backlog.would_commit(records) if dry_run else backlog.commit(records, encode):
-            if line["part"] > 1 and not line["total_tokens"] and "causes" in line:
+            if line["part"] > 1 and not line["total_tokens"] and ("causes" in line or "title" in line):
                 completed += 1
             elif is_main(line):
                 sessions.add(line["session"])
@@ -64,9 +64,8 @@ def backfill(dry_run: bool, sources: tuple[str, ...], jobs: int | None) -> None:
         what = f"the main conversation of {counted(len(sessions), 'session')}, with {counted(main_tokens, 'token')},"
         click.echo(printable(f"{verb} {what} in {places.main.log}"))
     if completed:
-        click.echo(
-            f"{'Would add' if dry_run else 'Added'} causes or a final status to {counted(completed, 'earlier line')}."
-        )
+        lines = counted(completed, "earlier line")
+        click.echo(f"{'Would add' if dry_run else 'Added'} causes, a title or a final status to {lines}.")
     _say_what_was_left(past)
     if not dry_run:
         remember(session.project.folder for session, is_archive in past.sessions if sources and not is_archive)

@@ -27,7 +27,7 @@ def _fields(context: click.Context, parameter: click.Parameter, lists: tuple[str
 
 @click.command()
 @click.option(
-    "--redact/--no-redact", default=True, help="Leave out descriptions, paths and branches. This is the default."
+    "--redact/--no-redact", default=True, help="Leave out descriptions, titles, paths and branches. The default."
 )
 @click.option(
     "--keep", metavar="FIELDS", multiple=True, callback=_fields, help="Do not redact these, such as pr,branch."

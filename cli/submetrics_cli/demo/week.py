@@ -16,6 +16,10 @@ TOOLS = ("Read", "Read", "Read", "Grep", "Bash")
 HOUR = 3600
 PROJECTS = ("/made-up/shop", "/made-up/blog", "/made-up/shop")
 BRANCHES = {"/made-up/shop": "checkout", "/made-up/blog": "main"}
+TITLES = (
+    *("Add coupons to the checkout", "Speed up the archive page", "Fix rounding of taxes"),
+    *("Retry failed payments", "Add an RSS feed", "Send receipts by email"),
+)
 REVIEWS = {
     "Have Opus read every file.": [("read every file", OPUS, 22), ("check the tests", OPUS, 12)],
     "Have Sonnet read the diff.": [("read the diff", SONNET, 16), ("check the tests", OPUS, 12)],
@@ -35,7 +39,7 @@ class Week:
             morning = self.now - (6 - day) * 24 * HOUR
             text, reviews = list(REVIEWS.items())[day >= 3]
             self._write_skill("review", text, morning - HOUR)
-            main = self._open(PROJECTS[day % 3], morning)
+            main = self._open(PROJECTS[day % 3], morning, TITLES[day])
             for _ in range(2):
                 self._turn(main, "review", 3)
                 for description, model, requests in reviews:
@@ -45,7 +49,7 @@ class Week:
             self._turn(main, "commit", 2)
             self._call(main.session, "[commit] stage and commit", HAIKU, 4)
             self._close(main.session, morning)
-        self._release(self._open(PROJECTS[0], self.now - HOUR))
+        self._release(self._open(PROJECTS[0], self.now - HOUR, "Release version 2"))
 
     def _release(self, main: MadeUpAgent) -> None:
         session, opened = main.session, main.now
@@ -72,11 +76,11 @@ class Week:
     def _id(self) -> str:
         return str(uuid.UUID(int=self.draw.getrandbits(128)))
 
-    def _open(self, project: str, when: float) -> MadeUpAgent:
+    def _open(self, project: str, when: float, title: str) -> MadeUpAgent:
         self.context = 12_000
-        return MadeUpSession(self.stage.claude_folder, self._id(), project, now=when, branch=BRANCHES[project]).main(
-            OPUS
-        )
+        session = MadeUpSession(self.stage.claude_folder, self._id(), project, now=when, branch=BRANCHES[project])
+        session.write_title(title)
+        return session.main(OPUS)
 
     def _close(self, session: MadeUpSession, opened: float) -> None:
         self.billed[OPUS].append(usage(900, 300, 40_000, 2000))  # a title and suggestions, which only the total shows

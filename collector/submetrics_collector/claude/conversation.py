@@ -9,8 +9,9 @@ from . import messages
 from .inference import Inference
 from .reader import Reader
 from .rows import Rows, member_of
-from .steps import Damage, Denial, Failure, Halt, Message, Note, Notification, Progress, Request
+from .steps import Damage, Denial, Failure, Halt, Message, Naming, Note, Notification, Progress, Request
 from .stretches import Stretches
+from .title import Title
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Conversation:
         self.vanished: dict[str, tuple[float, float]] = {}  # logged stretches that have lost their start, and when
         self.inference = Inference()
         self.stretches = Stretches()
+        self.title = Title()
         self.skill_texts: dict[tuple[str, str], str] = {}  # by prompt and folder. These are never cached
         self._reader = Reader(Rows(path, context), context.parse)
         self._project_of = project_of
@@ -60,12 +62,13 @@ class Conversation:
             self._reader.restore(saved.pop("reader"))
             self.stretches.restore(saved.pop("stretches"))
             vars(self.inference).update(saved.pop("inference"))
+            vars(self.title).update(saved.pop("title"))
             vars(self).update(saved)
 
     def _saved(self) -> Json:
         tables = {name: value for name, value in vars(self).items() if name != "skill_texts" and name[0] != "_"}
         parts = {"stretches": self.stretches.saved(), "inference": vars(self.inference), "reader": self._reader.saved()}
-        return {**tables, **parts}
+        return {**tables, **parts, "title": vars(self.title)}
 
     def read(self, cache_path: str | None) -> None:
         """What was read by the deadline is kept, so that a later hook can go on from there."""
@@ -110,6 +113,8 @@ class Conversation:
             self.stretches.take_damage(step, self._place_of(self.last_place), self.position)
         elif isinstance(step, Progress):
             self._take_progress(step)
+        elif isinstance(step, Naming):
+            self._take_naming(step.row)
         elif self._is_of_no_use(step) or step.row.get("isSidechain"):
             return
         elif isinstance(step, Request):
@@ -139,7 +144,7 @@ class Conversation:
     def _take_request(self, request: Request) -> None:
         if not request.is_repeat:
             self.skill = self.inference.skill_of(request)
-        self._note_time(request.row)
+        self._note_row(request.row)
         if request.usage and (asked_for := values.text(request.row.get("requestedModel"))):
             self.models[asked_for.partition("[")[0]] = request.usage[0]["model"]
         is_copy = "forkedFrom" in request.row or self.fork_prompt is not None
@@ -164,7 +169,7 @@ class Conversation:
 
     def _take_message(self, message: Message) -> None:
         row = message.row
-        self._note_time(row)
+        self._note_row(row)
         self.last_place = {name: values.text(row.get(name)) for name in ("cwd", "gitBranch")}
         self.stretches.take_message(message)
         self.inference.take(message)
@@ -198,7 +203,15 @@ class Conversation:
             if agent_id := values.text(values.mapping(row.get("data")).get("agentId")):
                 self.launches.setdefault(agent_id, {**launch, "is_agent": True})
 
-    def _note_time(self, row: Json) -> None:
+    def _take_naming(self, row: Json) -> None:
+        """A new title makes the latest stretch grow, so that a sweep logs it though no turn follows."""
+        before = self.title.text
+        self.title.take_name(row)
+        if self.title.text != before and self.stretches.all:
+            self.stretches.all[-1]["position"] = self.position
+
+    def _note_row(self, row: Json) -> None:
+        self.title.take_row(row.get("uuid"))
         if isinstance(timestamp := row.get("timestamp"), str):
             self.latest = max(self.latest, timestamp)
 

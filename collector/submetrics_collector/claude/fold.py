@@ -155,12 +155,14 @@ class Fold:
         stretches = [] if session.files.is_pane else conversation.stretches.all  # a pane's work is a call of its lead's
         age = conversation.stretches.age
         for index, each in enumerate(stretches):
-            if each["position"] != known.get(each["id"]):
+            # The log may be from before titles were logged.
+            may_lack_title = self._is_backfill and each is stretches[-1] and conversation.title.text
+            if each["position"] != known.get(each["id"]) or may_lack_title:
                 work.stretches.append(stretch := earlier.get((each["id"], each["position"])) or self._stretch(each))
                 stretch.rank = index < conversation.stretches.copied, *age
         run = run_of_stretch(session, {"prompt": conversation.prompt, "skill": None})
         work.turn = {"turn_id": conversation.prompt, "skill": run.skill, "prompt_id": run.prompt_id}
-        work.teams = conversation.teams
+        work.teams, work.title = conversation.teams, conversation.title.text
         if conversation.stretches.has_sure_copies:
             work.copies = {each["id"] for each in stretches[: conversation.stretches.copied]}
         if self._is_for_log and conversation.totals:
@@ -187,6 +189,8 @@ class Fold:
             origin = origin_of_stretch(session, part)
             setup = self._setup(session, origin, {}, is_late=is_late)
             records.append(stretch_record(part, session.files.id, origin, status, setup))
+        if conversation.title.text and records[-1]["session"] == session.files.id:
+            records[-1]["title"] = conversation.title.text
         awaits_rows = is_open and not is_over and self._is_for_log  # though its turn has ended
         if awaits_rows or (is_unended and is_over and conversation.ends_in_torn_response):
             for record in records:  # a size of zero makes a sweep try again

@@ -20,6 +20,7 @@ from .steps import (
     Failure,
     Halt,
     Message,
+    Naming,
     Note,
     Notification,
     Progress,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from .steps import Step
 
 NOTES = (b'"fork-context-ref"', b'"cost-state"', b'"pr-link"', b'"compact_boundary"', b'"hook_stopped_continuation"')
+NAMINGS = (b'{"type":"custom-title"', b'{"type":"ai-title"', b'{"type":"summary"')
 SHAPE = b'"api-request-shape"'
 LISTINGS = (b'"agent_listing_delta"', b'"mcp_instructions_delta"', b'"deferred_tools_delta"')  # they can come late
 BUDGET_OPENING = messages.BUDGET_OPENING.encode()
@@ -83,6 +85,8 @@ class Reader:
                     yield Progress(raw)
             elif SHAPE in head[:40]:
                 self._take_shape(raw)
+            elif raw.startswith(NAMINGS) and (row := self.parse(raw)):  # repeats count, as a title can be changed back
+                yield Naming(row)
             elif (at := head.find(b'"tool_result"')) >= 0 and _is_plain_result(raw, at):
                 yield from self._tool_result(raw, at)
             else:

@@ -197,6 +197,13 @@ class Note:
         self.row = row
 
 
+class Naming:
+    """A row that gives a session a title."""
+
+    def __init__(self, row: Json) -> None:
+        self.row = row
+
+
 class Notification:
     """Word that a background task has ended."""
 
@@ -207,4 +214,4 @@ class Notification:
 
 
 if TYPE_CHECKING:
-    Step = Request | Message | Failure | Damage | Progress | Denial | Halt | Note | Notification
+    Step = Request | Message | Failure | Damage | Progress | Denial | Halt | Note | Naming | Notification

@@ -62,6 +62,7 @@ class Work:
         self.stretches: list[Stretch] = []
         self.totals: list[Item] = []  # Claude Code's own
         self.turn: Json = {}  # the `turn_id`, `skill` and `prompt_id` of the turn under way
+        self.title: str | None = None
         self.teams: dict[str, float] = {}  # those that it has teammates in panes for, and since when
         self.copies: set[str] = set()  # the stretches that are for sure another session's
 

@@ -76,6 +76,7 @@ FIELDS = (
     Field("started_ms", COUNT, FIRST, KEEP, ABSENT),
     Field("lacks_lines", FLAG, LAST, KEEP, ABSENT),
     Field("experiment", TEXT, FIRST, KEEP, ABSENT),
+    Field("title", TEXT, LAST, DROP, ABSENT),
     # The totals so far, so that a later part can add those of earlier ones.
     Field("causes", OBJECT, LAST, EACH_GROUP, ABSENT),
     Field("what_if", OBJECT, LAST, EACH_GROUP, ABSENT),  # it also tells that `causes` has its finer names
@@ -96,7 +97,7 @@ USAGE_FIELDS = (
     Field("requests", COUNT, SUM, KEEP, 0),
 )
 
-MAY_BE_KEPT = ("pr", "branch", "description", "project", "cwd")  # by `export --keep`
+MAY_BE_KEPT = ("pr", "branch", "description", "title", "project", "cwd")  # by `export --keep`
 REQUIRED = ("ts", "session", "agent_id", "total_tokens")  # of a record. The last may be null
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")  # they make up the total
 COUNTED = ("exact", "lower_bound")  # the accuracies of a count that comes from a transcript

@@ -67,13 +67,9 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
         logged |= _still_shown(logged, resumes)
     gain = (record["total_tokens"] or 0) - (logged.get("total_tokens") or 0)
     if gain == 0 and not _is_better_informed(record, held):
-        if "what_if" in logged or "what_if" not in record:
+        if not (news := _news_in(record, logged)):
             return None
-        # It adds the causes to the lines of an earlier release, and changes nothing else.
-        record = {
-            **logged,
-            **{name: record[name] for name in ("causes", "what_if", "model_inherited") if name in record},
-        }
+        record = {**logged, **news}
     elif gain < 0:
         return None
 
@@ -90,6 +86,16 @@ def next_part(record: Json, held: list[Json]) -> Json | None:
         usage.settle()
         part[name] = usage.entries()
     return part
+
+
+def _news_in(record: Json, logged: Json) -> Json:
+    """What a record with no further tokens can add: causes that an earlier release did not log, and a title."""
+    news = ["causes", "what_if", "model_inherited"] if "what_if" in record and "what_if" not in logged else []
+    # An older copy of the transcript must not bring an older title back.
+    is_later = (record.get("transcript_bytes") or 0) > (logged.get("transcript_bytes") or 0)
+    if record.get("title") not in (None, logged.get("title")) and (is_later or not logged.get("title")):
+        news += ["title", "transcript_bytes"]
+    return {name: record[name] for name in news if name in record}
 
 
 def _still_shown(logged: Json, resumes: list[Json]) -> Json:
