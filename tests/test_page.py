@@ -1,9 +1,12 @@
 """`submetrics html`, and its page in a real browser."""
 
+import base64
 import json
 import os
+import re
 import shutil
 import stat
+import zlib
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -23,6 +26,11 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+FIREFOX = os.environ.get("FIREFOX")
+FIREFOX_OFFLINE = {"network.dns.disabled": True}
+NO_EMULATION = dict.fromkeys(
+    ("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"
+)  # Firefox has none
 PRICES = '[prices."flat"]\ninput = 1\noutput = 1\ncache_read = 1\ncache_write = 1\ncache_write_1h = 1\n'
 WATCHED = ("request", "console", "pageerror")
 CHART = "Chart.getChart(document.querySelector('canvas'))"
@@ -55,12 +63,17 @@ def write_log(rig, lines, tail=""):
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    program = os.environ.get("CHROMIUM", "chromium")
+    """In Chromium, or in the Firefox that $FIREFOX names."""
+    program = FIREFOX or os.environ.get("CHROMIUM", "chromium")
     need(program)
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which(program), args=OFFLINE, env=environment)
-        yield browser.new_page(timezone_id="America/Los_Angeles")
+        launch = {"executable_path": shutil.which(program), "env": environment}
+        if FIREFOX:
+            browser = playwright.firefox.launch(**launch, channel="moz-firefox", firefox_user_prefs=FIREFOX_OFFLINE)
+        else:
+            browser = playwright.chromium.launch(**launch, args=OFFLINE)
+        yield browser.new_page(timezone_id="America/Los_Angeles", **NO_EMULATION)
 
 
 @pytest.fixture
@@ -75,7 +88,6 @@ def show(rig, page):
     for kind in WATCHED:
         page.on(kind, note)
     page.set_viewport_size({"width": 1280, "height": 720})
-    page.emulate_media(color_scheme="light")
 
     def show(lines, *arguments, tail="", env=None):
         write_log(rig, lines, tail)
@@ -92,12 +104,24 @@ def show(rig, page):
 def column(page, card, title):
     titles = page.locator(f"#{card} th").all_text_contents()
     return page.locator(
-        f"#{card} tr:not(.narrow, .context) td:nth-child({titles.index(title) + 1})"
+        f"#{card} tr:not(.narrow, .context, .beneath) td:nth-child({titles.index(title) + 1})"
     ).all_text_contents()
 
 
+def unpacked(path):
+    data = json.loads(re.search('id="data">(.*?)</script>', path.read_text())[1])
+    return [json.loads(zlib.decompress(base64.b64decode(block))) for block in data["details"]["blocks"]]
+
+
+def go(page, address):
+    """Open it as a bookmark does."""
+    page.evaluate("address => history.replaceState(null, '', address)", f"#{address.rpartition('#')[2]}")
+    page.reload()
+    page.wait_for_selector("h1")
+
+
 def follow(page, card, name):
-    page.locator(f"#{card}").get_by_role("link", name=name, exact=True).click()
+    page.locator(f"#{card}").get_by_role("link", name=name, exact=True).first.click()
     expect(page.locator("h1")).to_have_text(name)
 
 
@@ -168,7 +192,7 @@ def test_notes_filters_and_skipped_lines_are_told_once_and_without_paths(rig, sh
     ):
         assert text.count(words) == 1
     assert "someone/shop" in text  # enough to tell it from old/shop
-    source = (rig.home / "submetrics.html").read_text()
+    source = (rig.home / "submetrics.html").read_text() + json.dumps(unpacked(rig.home / "submetrics.html"))
     assert str(rig.home) not in source
     assert "/home/someone" not in source
 
@@ -265,12 +289,14 @@ def test_a_phone_never_scrolls_sideways(show, page):
     assert page.evaluate(fits)
 
 
+@pytest.mark.skipif(FIREFOX is not None, reason="Playwright cannot set Firefox's colour scheme")
 def test_page_and_chart_follow_the_colour_scheme(show):
     page = show([call("a")])
     colours = f"[getComputedStyle(document.body).backgroundColor, {CHART}.options.scales.y.grid.color]"
     light = page.evaluate(colours)
     page.emulate_media(color_scheme="dark")
     wait_until(lambda: not set(page.evaluate(colours)) & set(light))
+    page.emulate_media(color_scheme="null")
 
 
 def test_the_page_is_private_even_over_an_older_file(rig):
@@ -383,7 +409,7 @@ def test_a_phone_shows_whole_numbers_time_and_tokens_and_the_keyboard_opens_a_de
     assert page.locator(".value .figure").evaluate_all("all => all.every(one => one.offsetHeight < 40)")
     assert all(words in page.inner_text("#calls") for words in ("$11,607.67", "Time 1m 15s", "Tokens 11.6B"))
     summary = page.locator("#calls summary")
-    assert summary.evaluate("one => one.scrollHeight > one.clientHeight")
+    assert page.locator(".description").evaluate("one => one.scrollHeight > one.clientHeight")
     summary.press("Enter")
     assert summary.evaluate("one => one.scrollHeight <= one.clientHeight && one.clientHeight > 500")
     expect(page.locator(".narrow .timeline")).to_be_visible()
@@ -397,10 +423,11 @@ def test_the_next_page_of_a_session_starts_at_its_top_and_names_the_parent(show)
     expect(page.locator(".context")).to_be_in_viewport()
 
 
-def test_people_and_branches_have_tables_and_a_file_stands_in_for_a_person(rig, show):
+def test_people_and_branches_have_tables_and_a_file_is_no_person(rig, show):
     other = rig.write(call("b", 2_000_000, session="t", branch="fix"), log=rig.home / "ci.jsonl")
     page = show([call("a", person="desk", branch="main")], "-f", rig.log, "-f", other)
-    assert column(page, "people", "Person") == column(page, "sessions", "Person") == ["ci.jsonl", "desk"]
+    assert column(page, "people", "Person") == ["(none)", "desk"]
+    assert column(page, "sessions", "Who") == ["ci.jsonl", "desk"]
     assert column(page, "branches", "Branch") == ["fix", "main"]
 
 
@@ -420,12 +447,273 @@ def test_a_skills_runs_verdict_causes_and_advice_are_the_terminals(rig, show):
     assert [point["y"] for point in points] == [run["cost_usd"] for run in skill["runs"]]
     assert column(page, "versions", "Verdict") == ["", skill["rows"][1]["verdict"]]
     assert column(page, "causes", "Cost") == [cells.dollars(row["cost_usd"]) for row in why["rows"][:10]]
-    assert [each["evidence"] in page.inner_text("#advice") for each in why["advice"]] == [True, True]
+    assert {each["evidence"] in page.inner_text("#advice") for each in why["advice"]} == {True}
+    assert column(page, "facts", "Models") == ["opus", "opus, sonnet"]
+    assert all(
+        day in rig.run("skill", "review", "-f", "week.jsonl").stdout for day in column(page, "facts", "First run")
+    )
     page.locator("#versions canvas").click(
         position=page.evaluate(f"{CHART}.getDatasetMeta(0).data[0].getCenterPoint()")
     )
-    expect(page.locator("h1")).to_have_text(skill["runs"][0]["session"])
+    expect(page.locator("h1")).to_have_text("Add coupons to the checkout")
     assert (page.locator(".description").first.text_content(), page.locator(".stroke:visible").count()) == (
         "turn 1",
         11,
     )
+
+
+def test_a_session_has_its_title_or_what_stands_in_and_its_resume_command(show):
+    text = "<b>Fix</b> `taxes`"
+    page = show([call("m", 2_000_000, kind="main", title=text, session="it's"), call("a", session="t", branch="fix")])
+    assert column(page, "sessions", "Title") == [text, "fix · review"]
+    follow(page, "sessions", text)
+    assert page.text_content("#resume code") == "claude --resume 'it'\"'\"'s'"
+    assert page.title() == f"{text} · submetrics"
+
+
+def test_search_finds_what_the_terminal_finds_and_stays_in_the_address(rig, show):
+    usage = [{"model": model, "input_tokens": 10**6} for model in ("claude-sonnet-4-5", "flat")]
+    page = show(
+        [
+            *(call(f"a{n:07}f", 1000, description=f"look at part {n}", session=f"s{n % 50}") for n in range(4500)),
+            call("a1111111f", 2_000_000, description="Read the CAFÉ menu", branch="fix/tax", usage=usage),
+            call("main-33333333f", kind="main", session="beef0000-1", title="Add coupons", description=None),
+            call("a4444444f", 3_000_000, session="beef0000-1", skill="plan", description=None, subagent_type="Explore"),
+        ]
+    )
+    for text in ("menu cafe\u0301", "tax", "coupons", "PLAN", "explore", "beef", "33333333", "main-33333333f", "a111"):
+        page.fill("#search", text)
+        expect(page.locator("h1")).to_have_text(f"Search for “{text}”")
+        calls, sessions = (
+            rig.json(command, "--search", text, "--sort", "cost")["rows"] for command in ("log", "sessions")
+        )
+        assert column(page, "calls", "Cost") == [cells.dollars(row["cost_usd"]) for row in calls]
+        assert column(page, "sessions", "Cost") == [cells.dollars(row["cost_usd"]) for row in sessions]
+    for text in ("main", "turn", "a1"):
+        page.fill("#search", text)
+        expect(page.locator("main")).to_contain_text(f"here matches “{text}”")
+    page.fill("#search", "part 4321")
+    expect(page.locator("#calls a")).to_have_text(["look at part 4321"])
+    expect(page.locator("#search")).to_be_focused()
+    page.reload()
+    assert page.input_value("#search") == "part 4321"
+    page.click("#calls a")
+    expect(page.locator(".wanted .description")).to_have_text("look at part 4321")
+    page.go_back()
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("What was spent")
+    assert page.input_value("#search") == ""
+
+
+def test_old_addresses_open_the_same_view_after_the_log_has_grown(rig, show):
+    lines = [
+        call("a1234567first", session="0a0b0c0d-1", branch="fix"),
+        call("b", 2_000_000, project="/x/blog", skill=None),
+    ]
+    page = show(lines, tail=SHELL_LOG.read_text())
+    views = {}
+    for card, name in [("projects", "shop"), ("sessions", "0a0b0c0d"), ("calls", "a1234567first"), ("branches", "fix")]:
+        page.locator(f"#{card}").get_by_role("link", name=name, exact=True).first.click()
+        expect(page.locator("#trail a")).to_be_visible()
+        views[page.url] = page.text_content("#cost .value"), page.locator(".wanted .description").all_text_contents()
+        go(page, "")
+    lines += [
+        call("a1234567second", 0, session="0a0b0c0d-1", project="/else/where"),
+        call("c", 4_000_000, session="0a0b0c0d-2", project="/home/someone/old/shop"),
+        call("d", 8_000_000, session="u", project="/srv/someone/shop"),
+        call("e", 16_000_000, session="v", project="shop", person="colleague"),
+    ]
+    write_log(rig, lines, SHELL_LOG.read_text())
+    rig.run("html")
+    for address, view in views.items():
+        go(page, address)
+        assert (page.text_content("#cost .value"), page.locator(".wanted .description").all_text_contents()) == view
+    for address, words in [("project=shop", "4 projects"), ("session=0a0b0c0d", "2 sessions")]:
+        go(page, address)
+        assert f"means {words}, and this counts them all" in page.inner_text("hgroup")
+
+
+def test_a_projects_name_means_the_same_in_an_address_and_to_the_command(rig, show):
+    paths = [
+        "/a/wks/cli",
+        "/a/old/cli",
+        "/a/x/shop",
+        "/b/x/shop",
+        "/c/shop",
+        "shop",
+        "/a/y/z",
+        "/b/y/z",
+        "C:\\p\\z",
+        None,
+    ]
+    page = show([call(f"a{n}", 2**n * 10**6, project=path) for n, path in enumerate(paths)])
+    costs = dict(zip(column(page, "projects", "Project"), column(page, "projects", "Cost"), strict=True))
+    assert {"wks/cli", "shop (redacted)", "(none)"} < costs.keys()
+    assert len(costs) == len(paths)
+    for name, cost in {**costs, "shop": "$60.00", "x/shop": "$12.00"}.items():
+        assert (name, cells.dollars(rig.json("--project", name)["total"]["cost_usd"])) == (name, cost)
+        go(page, f"project={name}")
+        assert page.text_content("#cost .value") == cost
+
+
+@pytest.mark.parametrize(
+    ("address", "cost", "opened"),
+    [
+        ("session=0a0b0c0d", "$3.00", 0),
+        ("session=0a0b0c0d&call=12345678", "$3.00", 1),
+        ("session=0a0b0c0d-1&open=12345678", "$3.00", 1),
+        ("call=12345678", "$3.00", 1),
+        ("skill=(none)", "$2.00", 0),
+        ("skill=", "$2.00", 0),
+        ("person=(none)&branch=(none)&pr=(none)", "$7.00", 0),
+    ],
+)
+def test_what_a_table_shows_works_in_an_address(show, address, cost, opened):
+    own = {"session": "0a0b0c0d-1"}
+    page = show(
+        [call("main-123456789", kind="main", **own), call("b", 2_000_000, skill=None, **own), call("c", 4 * 10**6)]
+    )
+    go(page, address)
+    assert (page.text_content("#cost .value"), page.locator(".opened").count()) == (cost, opened)
+
+
+def test_a_narrowed_view_has_the_terminals_notes(rig, show):
+    lines = [
+        call("a", accuracy="lower_bound", denied_calls=2),
+        call("a", 5, accuracy="lower_bound", part=2, day="2026-02-08"),
+        call("b", model="unheard-of", session="t", skill="plan", lacks_lines=True, project="/x/blog"),
+        call("m", kind="main", session="t", skill="plan", accuracy="lower_bound"),
+    ]
+    page = show(lines, tail=SHELL_LOG.read_text())
+    shell = json.loads(SHELL_LOG.read_text().splitlines()[0])["session"]
+    for field, name in [
+        ("skill", "review"),
+        ("skill", "plan"),
+        ("project", "shop"),
+        *(("session", each) for each in ("t", shell)),
+    ]:
+        go(page, f"{field}={name}")
+        told = rig.run("summary", f"--{field}", name, env={"COLUMNS": "999"}).stdout.split("\n\n")[-1]
+        wanted = re.sub(r"\S*/config.toml", "config.toml", told).replace("`", "").splitlines()
+        assert page.locator("footer p").all_text_contents()[:-1] == wanted
+    assert "no main conversation in 1 session" in page.text_content("#cost .hint")
+    assert "Nothing stands out" not in page.inner_text("#advice")
+
+
+def test_failed_and_interrupted_turns_are_counted_and_every_count_is_a_link(show):
+    turns = [("p", "completed"), ("p", "failed"), ("q", "interrupted"), ("r", "interrupted")]
+    lines = [call(f"m{n}", kind="main", prompt_id=prompt, status=status) for n, (prompt, status) in enumerate(turns)]
+    page = show([*lines, call("broken", status="failed"), call("other", status="failed", session="t")])
+    assert (page.text_content("#turns .value"), page.text_content("#turns .hint")) == ("3", "1 failed · 2 interrupted")
+    assert "main $4.00 (67%)" in page.text_content("#cost .hint")
+    page.get_by_role("link", name="2 interrupted").click()
+    expect(page.locator("#calls a")).to_have_text(["turn 2", "turn 3"])
+    go(page, "session=s")
+    page.locator("#count").get_by_role("link", name="1 failed").click()
+    expect(page.locator("#calls a")).to_have_text(["broken"])
+    page.click("#calls a")
+    expect(page.locator(".wanted .description")).to_have_text("broken")
+    assert page.locator("#trail > *").count() == 2
+
+
+def test_an_opened_call_says_what_the_command_says(rig, show):
+    rig.run("demo", "--save", "week.jsonl")
+    page = show([], "-f", "week.jsonl")
+    for scope in ("subagents", "main"):
+        wanted = rig.json("log", "-f", "week.jsonl", "--skill", "review", "--scope", scope)["rows"][0]["agent_id"]
+        told = " ".join(rig.run("call", wanted, "-f", "week.jsonl", env={"COLUMNS": "200"}).stdout.split())
+        go(page, f"call={wanted}")
+        facts = dict(zip(*(page.locator(f".opened {tag}").all_text_contents() for tag in ("dt", "dd")), strict=True))
+        assert "(version " in facts["Skill"]
+        assert [name for name in ("Id", "Skill", "Model", "Tokens") if f"{name} {facts[name]}" not in told] == []
+        rows = page.locator(".causes [role=row]").evaluate_all(
+            "all => all.map(row => [...row.children].map(one => one.textContent).join(' '))"
+        )
+        assert f"{' '.join(rows[1:])} Total" in told
+
+
+def test_the_way_back_keeps_the_sort_page_scroll_and_focus(show):
+    page = show([call(f"a{n}", 10_000 * n, session=f"s{n}") for n in range(1, 41)])
+    for name in ("Cost", "Next"):
+        page.locator("#sessions").get_by_role("button", name=name).click()
+    link = page.locator("#sessions").get_by_role("link", name="s20", exact=True)
+    link.focus()
+    place = page.evaluate("scrollY")
+    for come_back in (page.go_back, page.get_by_role("link", name="Overview").click):
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("s20")
+        page.reload()
+        come_back()
+        expect(link).to_be_focused()
+        assert (column(page, "sessions", "Session")[0], page.evaluate("scrollY")) == ("s13", place)
+
+
+def test_the_keyboard_can_skip_to_any_card(show):
+    page = show([call("a")])
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
+    page.locator("#skips").get_by_role("link", name="Sessions").press("Enter")
+    expect(page.locator("#sessions h2")).to_be_focused()
+    assert "#" not in page.url
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize(("address", "count"), [("", 25), ("session=s", 201)])
+def test_next_stays_under_the_mouse(show, page, width, address, count):
+    page.set_viewport_size({"width": width, "height": 700})
+    show([call(f"a{n}", 1000 * n, description="word " * (n * 7 % 60)) for n in range(count)])
+    go(page, address)
+    button = page.locator("#calls").get_by_role("button", name="Next")
+    page.locator("#calls .call").nth(count // 5).scroll_into_view_if_needed()
+    button.hover()
+    box = button.bounding_box()
+    for _ in range(3):
+        page.mouse.click(box["x"] + 5, box["y"] + 5)
+        assert button.bounding_box() == pytest.approx(box, abs=1)
+    assert page.text_content("#calls .pager span") == f"{count}–{count} of {count}"
+
+
+def test_a_narrow_window_sorts_by_any_column_and_cuts_a_paths_start(show, page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    long = "feature/" + "long-" * 40 + "/the-end"
+    show([call("a", 2_000_000, duration_ms=1000, branch=long, skill="word " * 99), call("b", duration_ms=9000)])
+    page.locator("#calls select").select_option("-Time")
+    page.reload()
+    assert (page.locator("#calls a").all_text_contents(), page.input_value("#calls select")) == (["b", "a"], "-Time")
+    cut = page.locator("#branches .path > *").evaluate_all("all => all.map(one => one.scrollWidth > one.clientWidth)")
+    assert cut == [True, False]
+    assert page.locator("#skills .clamped").first.evaluate("one => getComputedStyle(one).webkitLineClamp") == "3"
+
+
+def test_hebrew_around_a_latin_word_reads_from_the_right(show):
+    first, last = "\u05d0\u05d1\u05d2", "\u05d3\u05d4\u05e9"
+    text = f"{first} API {last}"
+    page = show([call("a", description=text, skill=text, branch=text), call("m", kind="main", title=f"Fix: {text}")])
+    in_order = """([first, last]) => {
+        const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
+        while (walker.nextNode()) {
+            const node = walker.currentNode, range = new Range();
+            const box = (word) => {
+                range.setStart(node, node.data.indexOf(word)), range.setEnd(node, node.data.indexOf(word) + 1);
+                return range.getBoundingClientRect();
+            };
+            if (!node.data.includes(last) || !box(last).width || box(first).top !== box(last).top) continue;
+            found.push(box(first).left > box(last).left);
+        }
+        return found;
+    }"""
+    for address in ("", f"skill={text}", f"skill={text}&session=s&call=a"):
+        go(page, address)
+        found = page.evaluate(in_order, [first, last])
+        assert (len(found) > 3, set(found)) == (True, {True})
+
+
+def test_one_expensive_run_does_not_flatten_the_chart_of_versions(show):
+    costs = [("old", 1_000_000)] * 6 + [("new", 600_000)] * 6 + [("new", 90_000_000)]
+    page = show(
+        [call(f"a{n}", tokens, prompt_id=f"p{n}", skill_version=name) for n, (name, tokens) in enumerate(costs)]
+    )
+    follow(page, "skills", "review")
+    assert page.evaluate(f"{CHART}.scales.y.max") < 2
+    assert "1 run above the chart, at up to $90.00" in page.inner_text("#versions")
+    assert column(page, "versions", "Per run") == ["$1.00", "$13.37"]

@@ -126,6 +126,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         from submetrics_ledger.moments import moment
 
         names = {name: arguments.pop(name) for name in (*BY_NAME, "model", "tags_only")}
+        names["search"] = arguments.pop("search", None)  # only some commands have it
         start, end = moment(since) if since else None, moment(until, is_end=True) if until else None
         command(filters=Filters(start, end, **names), **arguments)
 

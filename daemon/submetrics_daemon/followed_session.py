@@ -17,6 +17,7 @@ from submetrics_ledger.cost import Cost
 from submetrics_ledger.limits import Spend, facts_of
 from submetrics_ledger.lines import line_of
 from submetrics_ledger.prices import Prices
+from submetrics_ledger.sessions import stand_in_title
 from submetrics_ledger.summary import local_period
 
 from .live import LiveCall, LiveSession, Spending
@@ -69,6 +70,10 @@ class FollowedSession:
             subagents=calls,
             main=main if stretches else None,
             main_usd_per_minute=self._main_pace.note(time.monotonic(), main.cost_usd or 0, prices),
+            title=found.title,
+            stand_in_title=None
+            if found.title
+            else stand_in_title([each.call for each in (*stretches, *priced.values())]),
         )
 
     def _stretch(self, stretch: work.Stretch, prices: Prices) -> Priced:

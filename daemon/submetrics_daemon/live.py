@@ -37,6 +37,8 @@ class LiveSession(Spending, frozen=True, kw_only=True):
     subagents: list[LiveCall]
     main: Spending | None = None  # the main conversation. It is not in the sums above
     main_usd_per_minute: float | None = None
+    title: str | None = None
+    stand_in_title: str | None = None  # only where it has none
 
     @property
     def running(self) -> int:

@@ -26,6 +26,7 @@ class Filters:
     type: str | None = None
     status: str | None = None
     pr: str | None = None
+    search: str | None = None
 
     def names(self) -> dict[str, str]:
         """The filters that are given a name."""

@@ -17,6 +17,7 @@ from .scopes import existing_logs, is_main_log
 from .words import counted
 
 MOST_NAMED = 5
+SPLIT_CALLS = "Some calls may count too little. These logs hold later parts that fit no earlier ones:"
 
 
 class Doubt(NamedTuple):
@@ -51,8 +52,7 @@ def opened(
             warnings.append(Doubt(f"Skipped {counted(skipped.count, 'damaged line')}:", [*skipped.named, *more]))
         warnings += map(Doubt, unmatched_keys(found.logged))
         if found.has_several_logs and (split := found.logged.split_logs()):
-            words = "Some calls may count too little. These logs hold later parts that fit no earlier ones:"
-            warnings.append(Doubt(words, split[:MOST_NAMED]))
+            warnings.append(Doubt(SPLIT_CALLS, split[:MOST_NAMED]))
         yield found
 
 

@@ -23,6 +23,9 @@ sort_option = click.option(
     show_default=True,
     help="The latest or the most expensive first.",
 )
+search_option = click.option(
+    "--search", metavar="TEXT", help="Only what has all these words in its title, description, skill, branch or id."
+)
 report_format = format_option("json", "csv")
 
 
@@ -52,6 +55,7 @@ def summary(by: tuple[str, ...], form: str, limit: int | None, scope: Scope, fil
 
 @click.command()
 @sort_option
+@search_option
 @report_format
 @limit_option
 @filter_options
@@ -69,6 +73,7 @@ def log(sort: str, form: str, limit: int | None, scope: Scope, filters: "Filters
 
 @click.command()
 @sort_option
+@search_option
 @report_format
 @limit_option
 @filter_options

@@ -5,7 +5,7 @@ from typing import Any
 from submetrics_ledger.advice import advice_on
 from submetrics_ledger.advice.finding import Habits
 from submetrics_ledger.call import Call
-from submetrics_ledger.charges import shown
+from submetrics_ledger.charges import UNKNOWN, shown
 from submetrics_ledger.evidence import Evidence
 from submetrics_ledger.runs import Run, finished, runs_in, runs_of
 from submetrics_ledger.summary import grouped, sums_of
@@ -20,34 +20,29 @@ from ..terminal import printable
 Json = dict[str, Any]
 
 
-def analyses_of(calls: list[Call], selection: Selection) -> Json:
-    """For all calls, and as lists of pairs for each skill and each session by its name."""
-    prices = selection.logged.table.prices
-    whole = Evidence(calls, prices)
-    habits = habits_behind(selection.chosen, selection.logged, whole.charges(), has_skills=True)
-    has_all_work = selection.chosen.filters.skill is None and selection.scope == "all"
-    runs_by_skill = runs_of(calls, selection.chosen) if has_all_work else runs_in(selection.chosen)
+class Analyses:
+    def __init__(self, calls: list[Call], selection: Selection) -> None:
+        self._calls, self._selection, self._chosen = calls, selection, selection.chosen
+        self._whole = Evidence(calls, selection.logged.table.prices)
+        self._habits = habits_behind(self._chosen, selection.logged, self._whole.charges(), has_skills=True)
+        has_all_work = self._chosen.filters.skill is None and selection.scope == "all"
+        self._runs = runs_of(calls, self._chosen) if has_all_work else runs_in(self._chosen)
 
-    def of_skill(name: str | None, own: list[Call]) -> Json:
-        runs = runs_by_skill.get(name, []) if name else []
-        why = _why(own, whole.where(lambda each: each.skill == name), habits, name, finished(runs))
-        return why | _versions(runs, selection) if name else why
+    def of_all(self) -> Json:
+        skill = next(iter(self._runs), None) if self._chosen.filters.skill else None
+        return _why(self._calls, self._whole, self._habits, skill)
 
-    def of_session(name: str | None, own: list[Call]) -> Json:
-        return _why(own, Evidence(own, prices), habits)
+    def of_skills(self) -> list[tuple[str, Json]]:
+        skills = grouped(self._calls, ["skill"]).items()
+        return [(printable(name or ""), self._of_skill(name, own)) for (name,), own in skills]
 
-    return {
-        "all": _why(
-            calls,
-            whole,
-            habits,
-            next(iter(runs_by_skill)) if selection.chosen.filters.skill and runs_by_skill else None,
-        ),
-        **{
-            key: [(printable(name or ""), analyse(name, own)) for (name,), own in grouped(calls, [key]).items()]
-            for key, analyse in (("skill", of_skill), ("session", of_session))
-        },
-    }
+    def of_session(self, own: list[Call]) -> Json:
+        return _why(own, Evidence(own, self._whole.prices), self._habits)
+
+    def _of_skill(self, name: str | None, own: list[Call]) -> Json:
+        runs = self._runs.get(name, []) if name else []
+        why = _why(own, self._whole.where(lambda each: each.skill == name), self._habits, name, finished(runs))
+        return why | _versions(runs, self._selection) if name else why
 
 
 def _why(calls: list[Call], evidence: Evidence, habits: Habits, skill: str | None = None, runs: int = 0) -> Json:
@@ -56,6 +51,7 @@ def _why(calls: list[Call], evidence: Evidence, habits: Habits, skill: str | Non
         "causes": for_page(causes.sheet_of(charged, sums_of(calls), runs)),
         "advice": list(map(causes.in_words, findings)),
         "lastWord": printable(causes.last_word_on(findings, evidence, skill)),
+        "onCauses": causes.ON_UNKNOWN * any(cause == UNKNOWN for cause, _ in charged),
     }
 
 
@@ -77,6 +73,7 @@ def _versions(runs: list[Run], selection: Selection) -> Json:
     latest = next((each["cells"] for each, version in zip(described, found, strict=True) if version.is_in_use), None)
     return {
         "versions": described,
+        "facts": for_page(verdicts.facts_of(found, scope)),
         "latest": None if filters.that_cut_runs() else latest,
         "remarks": list(map(printable, remarks)),
     }

@@ -10,10 +10,18 @@ const owners = new Map(Object.entries(data.pieces).flatMap(([call, rows]) => row
 const labelOf = (field, code) => labels[field][code] || `(no ${field})`;
 const fieldOf = (field, call) => labels[field][columns[field][call]];
 const isSubagent = (call) => fieldOf("kind", call) === "subagent";
+const isMain = (call) => fieldOf("kind", call) === "main";
+const familyOf = (call) => allCalls.slice(call, call + columns.family[call]);
 const ownerOf = (row) => owners.get(row) ?? row;
 const rowsFor = (field, calls) =>
   SPLIT_FIELDS.includes(field) ? calls.flatMap((call) => data.pieces[call] ?? call) : calls;
-const familyOf = (call) => allCalls.slice(call, call + columns.family[call]);
+
+/** The call itself in place of its pieces, where all of them are there. */
+function rejoined(rows) {
+  const here = new Set(rows.filter((row) => owners.has(row)));
+  const isWhole = (call) => data.pieces[call]?.every((piece) => here.has(piece));
+  return here.size ? [...new Set(rows.map((row) => (isWhole(ownerOf(row)) ? ownerOf(row) : row)))] : rows;
+}
 
 /** The same rule as the ledger's `Cost`: the cost is null, not zero, when nothing has a price. */
 function costOf(calls) {
@@ -69,3 +77,9 @@ const daysIn = (calls) => namesIn(calls, "day").sort();
 const firstStart = (calls) => calls.reduce((first, call) => Math.min(first, columns.started[call]), Infinity);
 /** When each of its parts ran. */
 const spansOf = (call) => data.spans[call] ?? [[columns.started[call], columns.started[call] + columns.seconds[call]]];
+
+/** For each stretch of the main conversation, the turn that it is a part of. */
+const turns = new Map();
+for (const call of allCalls.filter(isMain)) {
+  if (!turns.has(call)) for (const member of familyOf(call)) turns.set(member, call);
+}

@@ -1,41 +1,42 @@
 """What the page is told: one column for each field of a call, with each label spelled once."""
 
+import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import groupby
 from typing import Any
 
-from submetrics_ledger import config
 from submetrics_ledger.call import Call
+from submetrics_ledger.filters import NONE
 from submetrics_ledger.pieces import BY_PART
-from submetrics_ledger.price_keys import unmatched_keys
 from submetrics_ledger.projects import project_name
+from submetrics_ledger.sessions import stand_in_title
 from submetrics_ledger.summary import grouped, local_period
 from submetrics_ledger.tree import Node
 from submetrics_ledger.turns import session_tree
-from submetrics_ledger.words import counted
 
 from ..reports import cells
-from ..reports.notes import notes_on
 from ..reports.period import period_of
 from ..reports.selection import Selection
 from ..terminal import printable
-from .analyses import analyses_of
+from .analyses import Analyses
+from .details import SESSIONS_A_BLOCK, blocks_of
+from .notes import notes_of
 
 LABELS: dict[str, Callable[[Call], str | None]] = {
     "skill": lambda call: call.skill,
     "session": lambda call: call.session,
     "day": lambda call: local_period("day", call.ended),
     "model": lambda call: call.model,
-    "model_id": lambda call: call.model_id,
+    "unpriced_model": lambda call: call.unpriced_model,
     "type": lambda call: call.subagent_type,
     "status": lambda call: call.status,
     "description": cells.description,
     "kind": lambda call: call.kind,
     "branch": lambda call: call.branch,
     "pr": lambda call: call.pr,
+    "person": lambda call: call.person,
 }
 NUMBERS: dict[str, Callable[[Call], float | None]] = {
     "cost": lambda call: call.cost,
@@ -49,45 +50,56 @@ NUMBERS: dict[str, Callable[[Call], float | None]] = {
 
 
 def data_of(selection: Selection) -> dict[str, Any]:
-    nodes = list(_in_tree_order(selection.chosen.calls()))
-    calls = [node.member for node in nodes]
+    trees = _trees(selection.chosen.calls())
+    sessions = [[node.member for node in tree] for tree in trees]
+    calls = [call for own in sessions for call in own]
     rows, pieces = _with_pieces(calls)
     columns: dict[str, list[Any]] = {name: list(map(number, rows)) for name, number in NUMBERS.items()}
-    columns["family"] = [len(node.family) for node in nodes]  # a call and the rows after it that are below it
-    columns["id"] = [
-        each for _, own in groupby(calls, lambda call: call.session) for each in cells.short_ids(list(own))
-    ]
+    columns["family"] = [len(node.family) for tree in trees for node in tree]  # a call and the rows below it
+    columns["id"] = [printable(call.agent_id or "") for call in calls]
     # The page may be shared, so it names a project without its path where it can.
-    projects = cells.short_names(call.project for call in rows)
-    labels = {}
+    projects, labels = selection.project_names, {}
     for name, label in {
         **LABELS,
         "project": lambda call: projects[call.project],
-        "person": lambda call: selection.who([call]),
+        "who": lambda call: selection.who([call]),
     }.items():
         columns[name], labels[name] = _coded(map(label, rows))
+    keys = {printable(name or ""): _project_key(path) for path, name in projects.items()}
+    analyses = Analyses(calls, selection)
     return {
         "columns": columns,
         "labels": labels,
+        "projectKeys": [keys[name] for name in labels["project"]],
+        "titles": [printable(selection.title_of(own[0].session) or "") for own in sessions],
+        "standInTitles": [printable(stand_in_title(own) or "") for own in sessions],
         "pieces": pieces,
         "spans": {
             row: [list(map(_on_the_wall_clock, span)) for span in call.spans]
             for row, call in enumerate(calls)
             if len(call.parts) > 1
         },
-        "analyses": analyses_of(calls, selection),
-        "notes": _notes(selection),
+        "analyses": {"all": analyses.of_all(), "skill": analyses.of_skills()},
+        "details": {"sessionsABlock": SESSIONS_A_BLOCK, "blocks": list(blocks_of(sessions, selection, analyses))},
+        "notes": notes_of(selection),
         "filters": _in_words(selection, calls),
         "written": time.strftime("%Y-%m-%d %H:%M %Z"),
     }
 
 
-def _in_tree_order(calls: Iterable[Call]) -> Iterator[Node[Call]]:
+def _trees(calls: Iterable[Call]) -> list[list[Node[Call]]]:
+    """One for each label of `session`, and in their order."""
     sessions = defaultdict(list)
     for call in sorted(calls, key=lambda call: call.started):
-        sessions[call.session].append(call)
-    for members in sessions.values():
-        yield from session_tree(members)
+        sessions[printable(call.session or "")].append(call)
+    return list(map(session_tree, sessions.values()))
+
+
+def _project_key(project: str | None) -> str:
+    """For addresses. A project's short name changes when another one clashes with it, and this never does."""
+    if not project:
+        return ""
+    return f"{printable(project_name(project))}-{hashlib.sha256(project.encode()).hexdigest()[:6]}"
 
 
 def _with_pieces(calls: list[Call]) -> tuple[list[Call], dict[int, list[int]]]:
@@ -112,21 +124,12 @@ def _on_the_wall_clock(when: float) -> int:
     return int(when) + time.localtime(when).tm_gmtoff
 
 
-def _notes(selection: Selection) -> list[str]:
-    """Of the whole page. With no call, they say why there is none."""
-    notes = notes_on(selection.chosen, selection.chosen.total()) if selection.chosen.count() else [selection.why_empty]
-    if skipped := selection.opened.skipped_lines:
-        notes.append(f"Skipped {counted(skipped, 'damaged line')} of the log, which no figure includes.")
-    notes += unmatched_keys(selection.logged)
-    return [printable(note.replace(str(config.path()), config.path().name)) for note in notes]
-
-
 def _in_words(selection: Selection, calls: list[Call]) -> list[str]:
     """The reader did not see the command, and must not take a part for the whole."""
     filters = selection.chosen.filters
     names = filters.names()
     if "project" in names and calls:
-        names["project"] = project_name(calls[0].project or "")
+        names["project"] = " and ".join(sorted({selection.project_names[call.project] or NONE for call in calls}))
     words = [period_of(selection.chosen)] * bool(filters.since or filters.until)
     words += [f"{key} {name}" for key, name in names.items()]
     words += ["skills by their tags only"] * filters.tags_only + [f"scope {selection.scope}"] * (

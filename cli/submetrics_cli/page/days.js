@@ -56,7 +56,7 @@ function daysCard(total, skillRows, colours) {
   const { monthly, periods, groups } = periodsOf(total.calls);
   const title = `Cost by ${monthly ? "month" : "day"}`;
   const days = sumsTable("days", summarise(total.calls, "day"), total, [nameField("day")], { sortBy: "-Day" });
-  const figures = openable("days", "Each day as a table", days);
+  const figures = openable("days", "Each day as a table", [days]);
   if (!total.cost) return card("days", title, hint("There is no cost to draw."), figures);
   const series = seriesOf(periods, groups, colours, skillRows.length > colours.size);
   const sums = periods.map((period) => (groups.has(period) ? costOf(groups.get(period)) : null));
@@ -125,7 +125,7 @@ function daysChart({ monthly, periods, series, sums }, css) {
           itemSort: (one, other) => other.datasetIndex - one.datasetIndex,
           callbacks: {
             title: ([item]) => item && `${item.label}: ${markedCost(sums[item.dataIndex])}`,
-            label: ({ dataset, dataIndex }) => `${dataset.label.slice(0, 40)}: ${markedCost(dataset.sums[dataIndex])}`,
+            label: ({ dataset, dataIndex }) => `${cut(dataset.label, 40)}: ${markedCost(dataset.sums[dataIndex])}`,
           },
         },
       },

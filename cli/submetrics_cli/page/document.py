@@ -10,8 +10,9 @@ import msgspec
 
 # Joined into one module, so each sees the names of the others.
 SCRIPTS = (
-    *("calls.js", "figures.js", "elements.js", "route.js", "table.js", "plot.js"),
-    *("totals.js", "breakdown.js", "days.js", "analyses.js", "session.js", "page.js"),
+    *("calls.js", "figures.js", "elements.js", "steps.js", "route.js", "place.js", "search.js", "table.js"),
+    *("plot.js", "notes.js", "totals.js", "breakdown.js", "days.js", "analyses.js", "versions.js", "details.js"),
+    *("session.js", "page.js"),
 )
 
 

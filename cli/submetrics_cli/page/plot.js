@@ -22,11 +22,12 @@ function discardPlots() {
   plots.clear();
 }
 
-const dollarAxis = (css) => ({
+const dollarAxis = (css, top = Infinity) => ({
   beginAtZero: true,
+  max: top < Infinity ? top : undefined,
   grid: { color: css("--line") },
   border: { display: false },
-  ticks: { maxTicksLimit: 6, callback: (cost) => dollars({ cost }) },
+  ticks: { maxTicksLimit: 6, callback: (cost) => (cost === top ? null : dollars({ cost })) },
 });
 
 /** A tap is the only way to a tooltip on a phone, so only a mouse follows the address under it. */

@@ -29,27 +29,26 @@ function arranged(roots, compare) {
 
 const descriptionOf = (call) => labelOf("description", columns.description[call]);
 
-function callFacts(call, ...moreFields) {
+function callFacts(call, ...more) {
   const status = fieldOf("status", call);
   const flag = status !== "completed" && span(`status ${status}`, status === "unknown" ? "status unknown" : status);
   const denied = columns.denied[call] > 0 && span("status interrupted", `${columns.denied[call]} denied`);
   return span(
     "hint",
-    ...joined([flag, denied, ...[...moreFields, "skill", "model", "type"].map((field) => fieldOf(field, call))]),
+    ...joined([flag, denied, ...["skill", "model", "type"].map((field) => fieldOf(field, call)), ...more]),
   );
 }
 
-/** Opening it shows the whole description, and what the row has no room for. */
-function callName({ call, depth }) {
-  const id = columns.id[call];
-  const more = [id && `id ${id}`, ...["model_id", "branch", "pr", "person"].map((field) => fieldOf(field, call))];
-  const details = openable(
-    id,
-    span("description", descriptionOf(call)),
-    span("hint more", ...joined([...more, counted(columns.tokens[call], "token")])),
-  );
-  const node = element("div", { className: depth ? "call child" : "call" }, details, callFacts(call));
-  node.style.setProperty("--depth", Math.min(depth, DEEPEST_INDENT));
+/** Opening it shows the whole description, and beneath the row all that `submetrics call` does. */
+function callName(row) {
+  const title = span("description clamped", descriptionOf(row.call));
+  const opener = openable(keyOfCall(row.call), title, [], (key) => callsCalled(key, [row.call]).length > 0);
+  opener.open ||= row.isWanted;
+  opener.ontoggle = () => row.beneath.replaceChildren(...(opener.open ? [openedCall(row.call, row.details)] : []));
+  row.beneath = element("div", {});
+  opener.ontoggle(); // the event would come after the place is restored
+  const node = element("div", { className: row.depth ? "call child" : "call" }, opener, callFacts(row.call));
+  node.style.setProperty("--depth", Math.min(row.depth, DEEPEST_INDENT));
   return node;
 }
 
@@ -82,10 +81,14 @@ function timelineField(calls) {
 }
 
 /** `steps` are those that led here. Their calls stand out, but the tree needs the others too. */
-function sessionCard(calls, steps) {
+function sessionCard(calls, steps, details) {
   const { rows, roots } = treeOf(calls);
-  const here = new Set(calls);
-  const pieces = callsAt(steps).filter((row) => here.has(ownerOf(row)));
+  const id = address().get("call");
+  const wanted = id ? callsCalled(id, calls) : [];
+  rows.forEach((row, index) =>
+    Object.assign(row, { details: details.calls[index], isWanted: wanted.includes(row.call) }),
+  );
+  const pieces = steps.reduce(narrowed, calls);
   const chosen = new Set(pieces.map(ownerOf));
   const fields = callFields((row) => row.call, callName);
   if (roots.length < rows.length) {
@@ -96,35 +99,38 @@ function sessionCard(calls, steps) {
     chosen.size < calls.length &&
     `The totals cover the whole session. A line at the left marks the work of ${steps.map(stepName).join(", ")}: ` +
       `${markedCost(costOf(pieces))}.`;
-  const isWanted = (row) => Boolean(columns.id[row.call]) && columns.id[row.call] === address().get("call");
-  const isMissing = address().get("call") && !rows.some(isWanted);
+  const isWanted = (row) => row.isWanted;
   const ancestry = (row) => (row.parent ? [...ancestry(row.parent), descriptionOf(row.parent.call)] : []);
   const options = {
     rowClass: (row) => `${scope && chosen.has(row.call) ? "chosen" : ""} ${isWanted(row) ? "wanted" : ""}`,
     above: (row) => row.parent && `Continued under ${ancestry(row).join(" › ")}`,
+    beneath: (row) => row.beneath,
     arrange: (compare) => arranged(roots, compare),
   };
   fields.push(timelineField(calls));
   return card(
     "calls",
     "Turns and calls",
-    hint(isMissing && `This session has no call ${address().get("call")}.`),
+    hint(id && !wanted.length && `This session has no call ${id}.`),
+    hint(wanted.length > 1 && `${counted(wanted.length, "call")} have an id like ${id}.`),
     hint(scope),
     table({ id: "calls", fields, rows, sortBy: "Started", pageSize: 100, isWanted, ...options }),
   );
 }
 
-function callsCard({ calls }) {
+/** `isTheAnswer` if the view is there to list them. */
+function callsCard({ calls }, isTheAnswer) {
   const rows = calls.filter((call) => fieldOf("kind", call) !== "side");
+  const facts = (call) => callFacts(call, fieldOf("project", call), data.titles[columns.session[call]]);
   const name = (call) =>
-    element("div", { className: "call" }, link(addressOfCall(call), descriptionOf(call)), callFacts(call, "project"));
+    element("div", { className: "call" }, link(addressOfCall(call), span("clamped", descriptionOf(call))), facts(call));
   const fields = callFields((call) => call, name);
   return (
     rows.length > 0 &&
     card(
       "calls",
-      "The most expensive calls and turns",
-      table({ id: "calls", fields, rows, sortBy: "-Cost", pageSize: 8 }),
+      isTheAnswer ? "Calls and turns" : "The most expensive calls and turns",
+      table({ id: "calls", fields, rows, sortBy: "-Cost", pageSize: isTheAnswer ? 20 : 8 }),
     )
   );
 }

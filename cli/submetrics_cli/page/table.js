@@ -14,23 +14,26 @@ function comparing(valueOf, descending) {
 }
 
 /** On a phone, the columns that do not fit go on a line of their own below the row. */
-function tableRows(fields, row, className = "") {
+function tableRows(fields, row, className = "", beneath) {
   const cells = fields.map((field) => element("td", { className: field.kind ?? "" }, field.cell(row)));
   const texts = fields.map((field, index) => [field, cells[index].textContent]);
   const hidden = texts.filter(([field, text]) => hasKind(field, "wide") && text && text !== "–");
-  const pieces = joined(hidden.map(([field, text]) => span("whole", `${field.title} ${text}`)));
+  const pieces = joined(hidden.map(([field, text]) => span("whole", `${field.title} `, text)));
   const drawn = fields.filter((field) => hasKind(field, "drawn")).map((field) => field.cell(row));
   const below = element("tr", { className: "narrow" }, element("td", { colSpan: fields.length }, ...pieces, ...drawn));
-  return [element("tr", { className }, ...cells), ...(hidden.length ? [below] : [])];
+  const more =
+    beneath && element("tr", { className: "beneath" }, element("td", { colSpan: fields.length }, beneath(row)));
+  return [element("tr", { className }, ...cells), hidden.length > 0 && below, more];
 }
 
 /**
  * A field is { title, value(row), cell(row), kind }, and without `value` it does not sort. Its kind is a list of
  * classes: `name` takes the spare width, `text` is aligned left, and `wide` moves below the row on a phone,
  * as text unless it is `drawn`.
- * `sortBy` is a title, after a minus for descending. `above(row)` can say what a page's first row stands under.
+ * `sortBy` is a title, after a minus for descending. `above(row)` can say what a page's first row stands under,
+ * and `beneath(row)` can give a row more of the table's width.
  */
-function table({ id, fields, rows, sortBy, pageSize = 12, arrange, rowClass, above, isWanted }) {
+function table({ id, fields, rows, sortBy, pageSize = 12, arrange, rowClass, above, beneath, isWanted }) {
   const body = element("tbody", {});
   const heads = fields.map((field) => {
     const title = field.value ? element("button", { onclick: () => choose(field) }, field.title) : field.title;
@@ -38,18 +41,25 @@ function table({ id, fields, rows, sortBy, pageSize = 12, arrange, rowClass, abo
   });
   const pager = pagerFor(rows.length, pageSize, (page) => {
     remember(`${id}.page`, page + 1);
+    // If the document got shorter, it could scroll, and take the buttons from under the mouse.
+    paged.style.minHeight = `${Math.min(paged.offsetHeight, innerHeight)}px`;
     draw(page);
-    if (node.getBoundingClientRect().top < 0) node.scrollIntoView();
+    if (paged.getBoundingClientRect().top < 0) paged.scrollIntoView();
   });
   const grid = element("table", {}, element("thead", {}, element("tr", {}, ...heads)), body);
-  const node = element("div", { className: "table" }, grid, rows.length > pageSize && pager.node);
+  const paged = element("div", {}, rows.length > pageSize && pager.node, element("div", { className: "table" }, grid));
+  const menu = sortMenu(fields, reorder);
   const columnOf = (order) => fields.findIndex((field) => field.value && field.title === order?.replace(/^-/, ""));
   let order = columnOf(address().get(`${id}.sort`)) < 0 ? sortBy : address().get(`${id}.sort`);
   let sorted = rows;
 
   function choose(field) {
     const wasChosen = fields[columnOf(order)] === field;
-    order = ((wasChosen ? order.startsWith("-") : hasKind(field, "name", "text")) ? "" : "-") + field.title;
+    reorder(((wasChosen ? order.startsWith("-") : hasKind(field, "name", "text")) ? "" : "-") + field.title);
+  }
+
+  function reorder(chosen) {
+    order = chosen;
     remember(`${id}.sort`, order);
     remember(`${id}.page`);
     sort();
@@ -62,23 +72,39 @@ function table({ id, fields, rows, sortBy, pageSize = 12, arrange, rowClass, abo
     sorted = arrange ? arrange(compare) : [...rows].sort(compare);
     heads.forEach((head) => head.removeAttribute("aria-sort"));
     heads[index].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    menu.value = order;
   }
 
   function draw(page) {
     const first = pager.show(page) * pageSize;
     const words = first > 0 && above?.(sorted[first]);
     const context = words && element("tr", { className: "context" }, element("td", { colSpan: fields.length }, words));
-    const shown = sorted.slice(first, first + pageSize).flatMap((row) => tableRows(fields, row, rowClass?.(row)));
+    const shown = sorted
+      .slice(first, first + pageSize)
+      .flatMap((row) => tableRows(fields, row, rowClass?.(row), beneath));
     body.replaceChildren(...[context, ...shown].filter(Boolean));
   }
 
   if (order) sort();
   const pageOfWanted = isWanted ? Math.floor(sorted.findIndex(isWanted) / pageSize) : 0;
   draw(address().has(`${id}.page`) ? parseInt(address().get(`${id}.page`)) - 1 || 0 : pageOfWanted);
-  return node;
+  return element(
+    "div",
+    {},
+    order && rows.length > 1 && element("label", { className: "sort" }, "Sort by", menu),
+    paged,
+  );
 }
 
-/** `show` takes any number, and returns the nearest page that exists. */
+/** For a narrow window, where most columns have no head to press. */
+function sortMenu(fields, onChoice) {
+  const options = fields
+    .filter((field) => field.value)
+    .flatMap(({ title }) => [new Option(`${title} ↓`, `-${title}`), new Option(`${title} ↑`, title)]);
+  return element("select", { onchange: ({ target }) => onChoice(target.value) }, ...options);
+}
+
+/** It stands above the rows, whose height differs from page to page. `show` takes any number, and returns the nearest page that exists. */
 function pagerFor(count, pageSize, onTurn) {
   const last = Math.max(0, Math.ceil(count / pageSize) - 1);
   const within = (page) => Math.min(Math.max(page, 0), last);

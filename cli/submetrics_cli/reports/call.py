@@ -44,13 +44,12 @@ def report(selection: Selection, wanted: str) -> Report:
     children = [each for each in members.values() if each.parent_agent_id == call.agent_id]
     total, charged = sums_of([call]), shown(charges_of([call], prices), is_of_one_skill=False)
     parts = [Call([part], prices) for part in call.parts]
-    models = list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
     path = next((each.path for each in Transcripts().of([call])), None)
 
     def draw() -> Iterator[Drawn]:
         yield Text(printable(cells.description(placed) or "(no description)"), "bold")
-        yield _facts(placed, selection.who([call]), models, parent)
-        yield _parts(parts)
+        yield _grid(facts_of(placed, selection.who([call]), parent))
+        yield parts_sheet(parts)
         if children:
             yield Text("What it started:", "bold")
             yield log.sheet_of(children, len(children), selection)
@@ -64,7 +63,7 @@ def report(selection: Selection, wanted: str) -> Report:
     def extras() -> Row:
         figures = ("status", "requests", "duration_ms", "total_tokens")
         return {
-            "model_ids": models,
+            "model_ids": _model_ids(call),
             "parts": [
                 {
                     "ts": stamp(each.ended),
@@ -85,19 +84,23 @@ def report(selection: Selection, wanted: str) -> Report:
     )
 
 
-def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) -> Table:
+def _model_ids(call: Call) -> list[str]:
+    return list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
+
+
+def facts_of(call: Call, who: str | None, parent: Call | None) -> dict[str, str | None]:
     kinds = {
         "input": call.input_tokens,
         "output": call.output_tokens,
         "cache read": call.cache_read_tokens,
         "cache write": call.cache_write_tokens,
     }
-    facts = {
+    return {
         "Id": call.agent_id,
         "Status": call.status,
         "Skill": call.skill and call.skill + (f" (version {call.skill_version})" if call.skill_version else ""),
         "Type": call.subagent_type,
-        "Model": ", ".join(models) or call.model,
+        "Model": ", ".join(_model_ids(call)) or call.model,
         "Tokens": ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count),
         "Parent": call.parent_agent_id and f"{call.parent_agent_id} {(parent and cells.description(parent)) or ''}",
         "Session": call.session,
@@ -105,6 +108,9 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
         "Folder": call.line.cwd or call.project,
         "Branch": ", ".join(filter(None, (call.branch, call.pr))),
     }
+
+
+def _grid(facts: dict[str, str | None]) -> Table:
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for name, value in facts.items():
         if value:
@@ -112,7 +118,7 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
     return grid
 
 
-def _parts(parts: list[Call]) -> Sheet[Call]:
+def parts_sheet(parts: list[Call]) -> Sheet[Call]:
     return Sheet(
         [
             count("Part", lambda part: part.line.part),

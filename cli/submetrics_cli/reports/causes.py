@@ -1,6 +1,7 @@
 """Causes and advice, as rows and as text."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from rich.console import Group
@@ -9,7 +10,7 @@ from rich.text import Text
 
 from submetrics_ledger.advice.finding import Finding
 from submetrics_ledger.advice.prompt import on_a_thousand
-from submetrics_ledger.charges import UNKNOWN, Cause, Charge, dollars_in
+from submetrics_ledger.charges import OTHER, UNKNOWN, Cause, Charge, dollars_in
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.evidence import Evidence
 from submetrics_ledger.summary import Sums
@@ -51,6 +52,7 @@ SURENESS = {
     "same tokens": "This is the price of the same tokens. It does not say whether the work is as good.",
     "at most": "The real saving may be smaller.",
 }
+ON_UNKNOWN = "`unknown` is work that was logged without causes. `submetrics backfill` adds them for 30 days."
 Charged = list[tuple[Cause, Charge]]
 
 
@@ -83,6 +85,18 @@ def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> S
     return Sheet(columns, rows, Shown(Cause("total"), cells.total_tokens(total), Cost.of(total)), hidden)
 
 
+def cells_of(cause: Cause, charge: Charge, whole: Cost) -> tuple[str, ...]:
+    """A row of `sheet_of`, which is too slow to make for each of a page's calls."""
+    cost = Cost(charge.dollars, max(0, round(charge.unpriced_tokens)), whole.inexact_calls)
+    part = cost.dollars / whole.dollars if whole.dollars and cost.usd is not None else None
+    return *_names_of(cause), cells.tokens(round(charge.tokens)), str(cost), cells.percent(part)
+
+
+@cache
+def _names_of(cause: Cause) -> tuple[str, str]:
+    return printable(cells.cause(cause)), meaning_of(cause) or ""
+
+
 def meaning_of(cause: Cause) -> str | None:
     is_fixed = cause.cause not in ("tool", "earlier")
     return (is_fixed and BY_NAME.get((cause.name or "").partition(":")[0])) or MEANINGS.get(cause.cause)
@@ -104,7 +118,7 @@ def last_word_on(findings: list[Finding], evidence: Evidence, skill: str | None)
     charges, current = evidence.charges(), evidence.current()
     words = ["These savings overlap, so do not add them."] * (len(findings) > 1)
     if not findings:
-        has_causes = any(cause != UNKNOWN for cause in charges)
+        has_causes = any(cause not in (UNKNOWN, OTHER) for cause in charges)
         words.append("Nothing stands out." if has_causes else "These lines have no causes to judge by.")
     if skill and current.groups and len(current.groups) < len(evidence.groups):
         cost = cells.dollars(dollars_in(current.charges()))

@@ -9,13 +9,13 @@ from submetrics_ledger.call import Call
 from submetrics_ledger.charges import Cause
 from submetrics_ledger.cost import Cost, HasCostFields
 from submetrics_ledger.projects import project_name
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.summary import Sums
 from submetrics_ledger.words import TOO_LOW, in_dollars
 
 from ..terminal import printable
 
 NONE = "–"
-SHORT_ID = 8
 STATUS_STYLES = {"failed": "red", "interrupted": "yellow"}
 
 

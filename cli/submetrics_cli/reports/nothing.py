@@ -34,6 +34,8 @@ def _reasons(logged: Query, filters: Filters) -> Iterator[str]:
     """For each filter that matches nothing by itself."""
     if not logged.filtered(Filters(filters.since, filters.until)).count():
         yield f"Nothing is from {period_of(logged.filtered(filters))}. The log covers {days_of_log(logged)}."
+    if filters.search and not logged.filtered(Filters(search=filters.search, tags_only=filters.tags_only)).count():
+        yield f"No title, description, skill, branch or id matches {filters.search!r}."
     for key, wanted in filters.names().items():
         alone = logged.filtered(Filters(**{key: wanted}, tags_only=filters.tags_only))  # type: ignore[arg-type]
         if not alone.count():

@@ -8,10 +8,14 @@ from submetrics_collector.log.places import main_log_of
 from submetrics_ledger.call import Call
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.opening import Opened
+from submetrics_ledger.projects import project_names
 from submetrics_ledger.scopes import Scope
 
 from .cells import short_names
 from .nothing import why_empty
+from .resuming import resume_command
+
+Names = dict[str | None, str | None]
 
 
 @dataclass
@@ -32,7 +36,20 @@ class Selection:
         return ", ".join(sorted({call.person or self._files.get(call.source) or "" for call in calls} - {""})) or None
 
     @cached_property
-    def _files(self) -> dict[str | None, str | None]:
+    def project_names(self) -> Names:
+        """Among all that are logged, so that each means the same to `--project` whatever else is filtered."""
+        return project_names(self.logged.names("project"))
+
+    def title_of(self, session: str | None) -> str | None:
+        return self.logged.table.titles.get(session)
+
+    def resume_command(self, session: str | None) -> str | None:
+        """From the folder where it began, whatever the filters."""
+        first = next(self.logged.of_session(session).calls("first turn", 1), None)
+        return resume_command(session, first.parts[0].cwd if first else None)
+
+    @cached_property
+    def _files(self) -> Names:
         """A main log goes by the name of its log."""
         names = short_names(self.opened.logs)
         return (

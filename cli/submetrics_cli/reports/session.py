@@ -9,7 +9,7 @@ from submetrics_ledger.call import Call
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.filters import meant_by
 from submetrics_ledger.index.query import Query
-from submetrics_ledger.sessions import session_sums
+from submetrics_ledger.sessions import session_sums, stand_in_title
 from submetrics_ledger.summary import Sums, sums_of
 from submetrics_ledger.tree import Node
 from submetrics_ledger.turns import session_tree
@@ -43,10 +43,19 @@ def report(selection: Selection, wanted: str) -> Report:
                 for kind, title in KIND_TITLES.items()
             )
             facts += f" ({', '.join(costs)})"
-        yield Text.assemble((printable(f"Session {key}"), "bold"), printable(f" in {project}{by}"), f"\n{facts}")
+        title = selection.title_of(key) or stand_in_title(calls)
+        heading = printable(title or "") + "\n" * bool(title)
+        yield Text.assemble(
+            (heading + printable(f"Session {key}"), "bold"), printable(f" in {project}{by}"), f"\n{facts}"
+        )
         yield _sheet(nodes, started, ended)
+        if command := selection.resume_command(key):
+            yield Text(f"To resume it:\n  {command}", overflow="ignore", no_wrap=True)
 
-    return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, lambda: {"session": key}, tells_period=False)
+    def extras() -> Row:
+        return {"session": key, "title": selection.title_of(key), "resume": selection.resume_command(key)}
+
+    return Report(query, sums_of(calls), COLUMNS, map(_row, nodes), draw, extras, tells_period=False)
 
 
 def _sheet(nodes: list[Node[Call]], started: float, ended: float) -> Sheet[Call]:

@@ -7,7 +7,7 @@ from rich.text import Text
 from submetrics_collector.clock import stamp
 from submetrics_ledger.medians import full_cost, halves_of_median, median, median_cost
 from submetrics_ledger.prices import Prices
-from submetrics_ledger.runs import Run, cost_per_run, everyday, finished, members_of, runs_of_one_skill, whole_runs
+from submetrics_ledger.runs import Run, everyday, finished, members_of, runs_of_one_skill, whole_runs
 from submetrics_ledger.scopes import Scope
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.versions import Version, versions_of
@@ -17,10 +17,9 @@ from ..terminal import printable
 from . import cells, log
 from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
-from .sheets import Column, Sheet, figure, name, text
 from .verdicts import (
-    VERSION,
     called_rows,
+    facts_of,
     moved_rows,
     per_run,
     per_run_usd,
@@ -51,7 +50,7 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
         yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(usual, versions, scope))
         if versions:
             yield sheet_of(versions, scope)
-            yield _facts(versions, scope)
+            yield facts_of(versions, scope)
         yield from map(printable, what_changed(versions, prices))
         if remarks := " ".join(remarks_on(runs, versions, scope, selection.chosen.filters)):
             yield printable(remarks)
@@ -81,22 +80,6 @@ def _headline(runs: list[Run], versions: list[Version], scope: Scope) -> str:
         return "\nNo run of its latest version finished."
     over_all = f" in its latest version, and {per_run(runs, scope)} over all of them" * (len(versions) > 1)
     return f"\nA run costs {per_run(latest.runs, scope)}{over_all}."
-
-
-def _facts(versions: list[Version], scope: Scope) -> Sheet[Version]:
-    def half(title: str, own: Scope) -> Column[Version]:
-        return figure(title, lambda each: cost_per_run(each.runs, own) if scope in (Scope.ALL, own) else None)
-
-    columns = [
-        VERSION,
-        text("First run", lambda each: cells.moment(each.runs[0].started(scope))),
-        half("Main", Scope.MAIN),
-        half("Subagents", Scope.SUBAGENTS),
-        figure("Time", lambda each: each.median_seconds(scope), cells.duration),
-        figure("Context", lambda each: each.median_context_tokens, lambda tokens: cells.tokens(round(tokens))),
-        name("Models", lambda each: ", ".join(each.models)),
-    ]
-    return Sheet(columns, versions)
 
 
 def _version_row(version: Version, scope: Scope, prices: Prices) -> Row:

@@ -9,7 +9,7 @@ from submetrics_ledger.summary import PERIODS, Sums
 
 from . import cells
 from .output import Report, Row, most_rows
-from .selection import Selection
+from .selection import Names, Selection
 from .sheets import Column, R, Sheet, count, figure, name, share, text
 
 KIND_TITLES = {"main": "Main", "subagent": "Subagents", "side": "Side"}
@@ -33,7 +33,7 @@ def report(selection: Selection, by: list[str], limit: int | None, form: str) ->
         total,
         (*FIGURES, *KIND_COLUMNS.values(), *earlier_keys),
         ({**row_of(row), **dict(zip(earlier_keys, row.keys, strict=False))} for row in rows),
-        lambda: _sheets(rows, total, by, len(every) - len(rows)),
+        lambda: _sheets(rows, total, by, len(every) - len(rows), selection.project_names if "project" in by else {}),
         lambda: {"by": by[-1], "by_keys": by},
     )
 
@@ -47,8 +47,8 @@ def kind_columns(total: Sums, sums_of: Callable[[R], Sums]) -> list[Column[R]]:
     return list(map(column, KIND_TITLES)) if len(total.kinds) > 1 else []
 
 
-def _sheets(rows: list[Sums], total: Sums, by: list[str], hidden: int) -> Iterator[Sheet[Sums]]:
-    keys = [_key_column(key, level, rows) for level, key in enumerate(by)]
+def _sheets(rows: list[Sums], total: Sums, by: list[str], hidden: int, projects: Names) -> Iterator[Sheet[Sums]]:
+    keys = [_key_column(key, level, rows, projects) for level, key in enumerate(by)]
     kinds: list[Column[Sums]] = kind_columns(total, lambda row: row) if "kind" not in by else []
     costs: list[Column[Sums]] = [
         *keys,
@@ -70,13 +70,11 @@ def _sheets(rows: list[Sums], total: Sums, by: list[str], hidden: int) -> Iterat
     )
 
 
-def _key_column(by: str, level: int, rows: list[Sums]) -> Column[Sums]:
+def _key_column(by: str, level: int, rows: list[Sums], projects: Names) -> Column[Sums]:
     keys = [row.keys[level] for row in rows]
-    names = (
-        cells.short_names(keys)
-        if by in ("project", "source")
-        else {key: key and key[: 8 if by == "session" else None] for key in keys}
-    )
+    names = {key: key and key[: 8 if by == "session" else None] for key in keys}
+    if by in ("project", "source"):
+        names = projects if by == "project" else cells.short_names(keys)
     return name("PR" if by == "pr" else by.replace("-", " ").capitalize(), lambda row: names[row.keys[level]], "(none)")
 
 

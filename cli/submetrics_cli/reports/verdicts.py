@@ -12,7 +12,7 @@ from submetrics_ledger.words import counted
 
 from . import cells
 from .output import Row
-from .sheets import Column, Kind, R, Sheet, count, figure, name
+from .sheets import Column, Kind, R, Sheet, count, figure, name, text
 
 VERDICT_STYLES = {"cheaper": "green", "dearer": "red", "worse": "red", "maybe worse": "yellow"}
 IN_USE, ON_SUBAGENTS = "◀", "†"
@@ -39,6 +39,22 @@ def sheet_of(versions: list[Version], scope: Scope) -> Sheet[Version]:
         count("Finished", lambda each: finished(each.runs)),
         figure("Per run", lambda each: cost_per_run(each.runs, scope)),
         *change_columns(lambda each: each.comparison, scope),
+    ]
+    return Sheet(columns, versions)
+
+
+def facts_of(versions: list[Version], scope: Scope) -> Sheet[Version]:
+    def half(title: str, own: Scope) -> Column[Version]:
+        return figure(title, lambda each: cost_per_run(each.runs, own) if scope in (Scope.ALL, own) else None)
+
+    columns = [
+        VERSION,
+        text("First run", lambda each: cells.moment(each.runs[0].started(scope))),
+        half("Main", Scope.MAIN),
+        half("Subagents", Scope.SUBAGENTS),
+        figure("Time", lambda each: each.median_seconds(scope), cells.duration),
+        figure("Context", lambda each: each.median_context_tokens, lambda tokens: cells.tokens(round(tokens))),
+        name("Models", lambda each: ", ".join(each.models)),
     ]
     return Sheet(columns, versions)
 

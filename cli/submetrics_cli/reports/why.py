@@ -55,7 +55,7 @@ def report(selection: Selection, call_id: str | None, limit: int | None, form: s
         if words := causes.last_word_on(advice, evidence, skill):
             yield printable(words)
         if UNKNOWN in charges:
-            yield "`unknown` is work that was logged without causes. `submetrics backfill` adds them for 30 days."
+            yield causes.ON_UNKNOWN
 
     def extras() -> Row:
         spot = view and {

@@ -18,10 +18,11 @@ from submetrics_ledger.words import TOO_LOW, UNPRICED, counted
 
 from ..reports import cells
 from ..reports.notes import LEFT_OUT, LIST_PRICES
+from ..reports.resuming import resume_command
 from ..terminal import printable
 
 OF_CALL = ("agent_id", "parent_agent_id", "skill", "model", "description", "status", *Spending.__struct_fields__)
-OF_SESSION = ("session", "project", "running", *Spending.__struct_fields__, "usd_per_minute")
+OF_SESSION = ("session", "project", "title", "running", *Spending.__struct_fields__, "usd_per_minute")
 MOST_ENDED = 3
 FIGURES = (("Model", 6), ("Age", 6), ("Reqs", 4), ("Tokens", 6), ("Cost", 9))
 
@@ -34,7 +35,8 @@ def document(picture: Picture, scope: str) -> dict[str, Any]:
     def session_of(session: LiveSession) -> dict[str, Any]:
         fields = {name: getattr(session, name) for name in OF_SESSION}
         subagents, main = list(map(call_of, _tree(session))), session.main and asdict(session.main)
-        return {**fields, "calls": len(subagents), "subagents": subagents, "main": main}
+        resume = resume_command(session.session)
+        return {**fields, "calls": len(subagents), "subagents": subagents, "main": main, "resume": resume}
 
     sessions = [session_of(each.in_scope(scope)) for each in _open(picture)]
     ended = [session_of(each.in_scope(scope)) for each in picture.ended]
@@ -45,20 +47,19 @@ def draw(picture: Picture, scope: str, height: float = math.inf) -> RenderableTy
     whole = _open(picture)
     sessions = [each.in_scope(scope) for each in whole]
     ended = [each.in_scope(scope) for each in picture.ended[-MOST_ENDED:]]
-    totals = (f"{_name(each)}: ended at {cells.cost(each)}, {counted(len(each.subagents), 'call')}" for each in ended)
     notes = [
-        *(_line(words, "") for words in totals),
+        *(line for each in ended for line in _ending(each)),
         *(_line(note, "dim") for note in _notes([*sessions, *ended], scope)),
     ]
     if not sessions:
         return Group(Text("No session is open."), *notes * bool(ended))
     rooms = _share(
         [len(session.subagents) for session in sessions],
-        height - 1 - len(notes) - sum(1 + bool(each.main) for each in sessions),
+        height - 1 - len(notes) - sum(1 + len(_title(each)) + bool(each.main) for each in sessions),
     )
     pieces: list[RenderableType] = [_table(has_header=True)]
     for session, unscoped, room in zip(sessions, whole, rooms, strict=True):
-        pieces += [_heading(session, unscoped, picture.budget), *_calls(session, room)]
+        pieces += [_heading(session, unscoped, picture.budget), *_title(session), *_calls(session, room)]
     return Group(*pieces, *notes)
 
 
@@ -84,6 +85,18 @@ def _share(needs: list[int], room: float) -> list[int]:
 def _name(session: LiveSession) -> str:
     project = project_name(session.project or "")
     return f"{session.session[:8]} {project if len(project) <= 16 else project[:15] + '…'}"
+
+
+def _title(session: LiveSession) -> list[Text]:
+    """It has a line of its own, as the heading's figures fill a narrow terminal."""
+    title = session.title or session.stand_in_title
+    return [_line(f"  {title}", "italic")] if title else []
+
+
+def _ending(session: LiveSession) -> list[Text]:
+    total = f"{_name(session)}: ended at {cells.cost(session)}, {counted(len(session.subagents), 'call')}"
+    command = resume_command(session.session)
+    return [_line(total, ""), *_title(session), *[_line(f"  {command}", "dim")] * bool(command)]
 
 
 def _heading(session: LiveSession, whole: LiveSession, budget: Budget) -> Text:

@@ -31,6 +31,7 @@ LATEST_LOGGED = "place(log) DESC, offset DESC"
 ORDERS = {
     "logged": "place(log), offset",
     "time": f"ended DESC, {LATEST_LOGGED}",
+    "first turn": "key_0 != 'main', ended",
     "cost": f"CAST(dollars AS REAL) DESC, {LATEST_LOGGED}",
 }
 # A call's columns: as its only row has them, and as they follow from those of its several rows that were picked.
@@ -69,6 +70,12 @@ class Query:
             query = query.where("ended < ?", filters.until)
         if filters.model is not None:
             query = query.where("lower(?) IN (lower(model), lower(model_id))", _storable(filters.model))
+        if filters.search:
+            # A subagent with no description is shown by its type.
+            shown = "coalesce(nullif(description, ''), subagent_type)"
+            agent = "CASE WHEN NOT is_shell THEN json_extract(key, '$[1]') END"
+            found = f"is_found(?, session, {agent}, {shown}, {query._column('skill')}, branch)"
+            query = query.where(found, _storable(filters.search) or "\0")
         return query.of_session(query.last_session()) if filters.session == "last" else query
 
     def last_session(self) -> str | None:
@@ -83,6 +90,15 @@ class Query:
 
     def of_session(self, session: str | None) -> "Query":
         return replace(self.where("session IS ?", session), index="INDEXED BY by_session")
+
+    def of_whole_sessions(self) -> "Query":
+        """Where the filters search, the rest of each session that has a match too."""
+        if not self.filters.search:
+            return self
+        others = Query(self.table, scope=self.scope).filtered(replace(self.filters, search=None, session=None))
+        found = msgspec.json.encode([session or "" for session in self.sessions()]).decode()
+        chosen = others.where("coalesce(session, '') IN (SELECT value FROM json_each(?))", found)
+        return replace(chosen, filters=self.filters)
 
     def of_same_prompts(self) -> "Query":
         """Where the filters name a skill, the other skills' work for the same prompts too."""
@@ -184,23 +200,22 @@ class Query:
         query = "SELECT session FROM pieces INDEXED BY of_gaps WHERE lacks_lines AND is_copy = 0"
         return {session for (session,) in self.table.select(query)}
 
-    def sessions_without_main(self) -> int:
-        """How many of the chosen sessions have subagents in the log, but no main conversation."""
+    def sessions_without_main(self) -> set[str | None]:
+        """The chosen sessions that have subagents in the log, but no main conversation."""
         return self.in_scope(Scope.SUBAGENTS)._sessions_without("own.kind = 'main' OR own.is_total")
 
-    def sessions_without_side(self) -> int:
-        """How many of the chosen sessions have a main conversation, but no figure for side requests."""
+    def sessions_without_side(self) -> set[str | None]:
+        """The chosen sessions that have a main conversation, but no figure for side requests."""
         return self.in_scope(Scope.MAIN)._sessions_without(f"own.is_total AND own.kind != '{UNKNOWN_SIDE}'")
 
-    def _sessions_without(self, condition: str) -> int:
+    def _sessions_without(self, condition: str) -> set[str | None]:
         own = (
             "SELECT 1 FROM pieces AS own INDEXED BY by_session "
             f"WHERE own.is_copy = 0 AND own.session IS chosen.session AND ({condition})"
         )
         chosen = self._rows(f"DISTINCT {self._plus}session AS session")
-        query = f"SELECT count(*) FROM ({chosen}) AS chosen WHERE NOT EXISTS ({own})"
-        [(count,)] = self.table.select(query, self.arguments)
-        return int(count)
+        query = f"SELECT session FROM ({chosen}) AS chosen WHERE NOT EXISTS ({own})"
+        return {session for (session,) in self.table.select(query, self.arguments)}
 
     def unpriced_tokens_by_model(self) -> dict[str | None, int]:
         query = self.where("unpriced_tokens")._rows("nullif(unpriced_model, ''), total(unpriced_tokens)")

@@ -37,9 +37,13 @@ class Row(Held, kw_only=True, gc=False):
     is_split: bool  # it lacks an earlier part
     is_alone: bool  # the call has no other row
     pieces: int
+    last_part: int
+    started_ms: int | None
     call_ended: float
     session: str | None
     prompt_id: str | None
+    title: str | None
+    description: str | None
     is_tagged: bool
     subagent_type: str | None
     status: str
@@ -83,9 +87,13 @@ def rows_of(call: Call, held: Held, kind: str, side_line: str = "") -> Iterator[
             is_split=line.part > len(call.parts) and not is_total(line),
             is_alone=not call.pieces,
             pieces=len(pieces),
+            last_part=line.part,
+            started_ms=line.started_ms,
             call_ended=call.ended,
             session=line.session,
             prompt_id=line.prompt_id,
+            title=line.title,
+            description=line.description,
             is_tagged=call.is_tagged,
             subagent_type=line.subagent_type,
             status=line.status,

@@ -15,6 +15,7 @@ from ..copies import Found, calls_and_copies, key_of
 from ..lines import encode
 from ..prices import Prices
 from ..pull_requests import Mention, PullRequests
+from ..search import is_found
 from ..side import Remainder, is_total, remainder_of
 from ..summary import COUNTS, local_period
 from ..twins import twins_among
@@ -40,6 +41,7 @@ LATE_INDEXES = (
     "of_budget ON pieces (session) WHERE over_budget",
     "of_gaps ON pieces (session) WHERE lacks_lines",
     "of_pull_requests ON pieces (project, pr, session, branch, ended) WHERE pr IS NOT NULL AND kind = 'main'",
+    "of_titles ON pieces (session, call_ended) WHERE title IS NOT NULL",
     "of_shell_plugin ON pieces (session) WHERE is_shell",
     "of_split_calls ON pieces (log) WHERE is_split",
 )
@@ -64,6 +66,19 @@ class Table:
         self.database.create_function("exact_sum", 1, lambda texts: repr(math.fsum(map(float, texts.split(",")))))
         self.database.create_function("period", 2, local_period)  # not stored, so the time zone may change
         self.database.create_function("pull_request", 4, lambda *work: self.pull_requests.of(*work))  # noqa: PLW0108
+        self.database.create_function("is_found", -1, self._is_found)
+
+    def _is_found(self, search: str, session: str | None, agent_id: str | None, *texts: str | None) -> bool:
+        return is_found(search, session, agent_id, self.titles.get(session), *texts)
+
+    @cached_property
+    def titles(self) -> dict[str | None, str]:
+        """By session, the title on its latest line that has one. That line may be in a copy that does not count."""
+        rows = self.database.execute(
+            "SELECT session, title FROM pieces INDEXED BY of_titles WHERE title IS NOT NULL "
+            "ORDER BY session, call_ended, started_ms, last_part, title"
+        )
+        return dict(rows)
 
     @cached_property
     def pull_requests(self) -> PullRequests:
