@@ -51,7 +51,9 @@ def test_calls_that_are_checked_at_once_are_cut_at_the_limit(rig, session):
     with rig.daemon(), ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda use: ask(rig, session, use=use), uses))
         assert answers.count(None) == 7
-        assert [ask(rig, session, use=use) for use in uses] == answers  # a repeated event counts once
+        again = [ask(rig, session, use=use) for use in uses]  # a repeated event counts once
+    assert list(map(bool, again)) == list(map(bool, answers))
+    assert sum("systemMessage" in each for each in (*answers, *again) if each) == 1
     assert all("7 of its 7" in denial(answer) for answer in answers if answer)
 
 
@@ -169,6 +171,17 @@ def test_a_limit_for_a_run_leaves_other_skills_and_later_runs_alone(rig, session
         assert [bool(uses_a_tool(rig, session, name)) for name in "abc"] == [True, False, False]
 
 
+def test_a_skill_that_begins_within_a_stretch_is_charged_from_there(rig, session):
+    rig.configure('[budget]\naction = "block"\n[budget.skills.lint]\nrun_usd = 2')
+    (main := session.main()).ask("p")
+    main.work([costing(10)], tool={"name": "Skill", "input": {"skill": "lint"}})
+    rig.spend(main, 1)
+    with rig.daemon():
+        assert ask(rig, session) is None
+        rig.spend(main, 2)
+        assert "$3.00" in wait_until(lambda: denial(ask(rig, session)))
+
+
 def test_the_main_conversation_counts_unless_the_scope_leaves_it_out(rig, session):
     (main := session.main()).ask("p")
     rig.spend(main, 2)
@@ -204,6 +217,19 @@ def test_a_limit_on_calls_ends_only_those_beyond_it(rig, session):
         session.start(name, name, toolUseId=None).work([usage()])
     with rig.daemon():
         assert [bool(uses_a_tool(rig, session, name)) for name in "abc"] == [False, False, True]
+
+
+def test_a_daemon_that_says_it_is_ready_knows_what_open_sessions_have_spent(rig, session):
+    rig.budget(session_usd=1, action="block")
+    rig.spend(session.start("a", "x", "claude-opus-5-6"), 2)
+    slow = rig.home / "slow/sitecustomize.py"  # as on a machine under load
+    slow.parent.mkdir()
+    slow.write_text(
+        "import sys, time\n"
+        "sys.addaudithook(lambda name, of: name == 'import' and of[0] == 'genai_prices' and time.sleep(2))"
+    )
+    with rig.daemon({"PYTHONPATH": str(slow.parent)}):
+        assert "has spent $2.00" in denial(ask(rig, session))
 
 
 def starts_python(rig):

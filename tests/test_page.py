@@ -28,9 +28,6 @@ OFFLINE = [
 ]
 FIREFOX = os.environ.get("FIREFOX")
 FIREFOX_OFFLINE = {"network.dns.disabled": True}
-NO_EMULATION = dict.fromkeys(
-    ("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null"
-)  # Firefox has none
 PRICES = '[prices."flat"]\ninput = 1\noutput = 1\ncache_read = 1\ncache_write = 1\ncache_write_1h = 1\n'
 WATCHED = ("request", "console", "pageerror")
 CHART = "Chart.getChart(document.querySelector('canvas'))"
@@ -73,7 +70,7 @@ def page(tmp_path_factory):
             browser = playwright.firefox.launch(**launch, channel="moz-firefox", firefox_user_prefs=FIREFOX_OFFLINE)
         else:
             browser = playwright.chromium.launch(**launch, args=OFFLINE)
-        yield browser.new_page(timezone_id="America/Los_Angeles", **NO_EMULATION)
+        yield browser.new_page(timezone_id="America/Los_Angeles")
 
 
 @pytest.fixture
@@ -296,7 +293,7 @@ def test_page_and_chart_follow_the_colour_scheme(show):
     light = page.evaluate(colours)
     page.emulate_media(color_scheme="dark")
     wait_until(lambda: not set(page.evaluate(colours)) & set(light))
-    page.emulate_media(color_scheme="null")
+    page.emulate_media(color_scheme="light")
 
 
 def test_the_page_is_private_even_over_an_older_file(rig):

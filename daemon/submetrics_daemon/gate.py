@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from submetrics_collector.claude.messages import BUDGET_OPENING
 from submetrics_collector.log.places import Places
 from submetrics_ledger.limits import Limit, Spend
-from submetrics_ledger.words import in_dollars
+from submetrics_ledger.words import in_dollars, upcoming
 
 from .current_config import CurrentConfig
 from .live import LiveCall
@@ -24,6 +24,7 @@ class Memory:
     """Of one session."""
 
     admitted: dict[str, str] = field(default_factory=dict)  # what each tool use starts
+    denied: dict[str | None, set[str | None]] = field(default_factory=dict)  # the main conversation's, by prompt
     reached_since: dict[str, float] = field(default_factory=dict)  # by a limit's name
 
 
@@ -81,11 +82,16 @@ class Gate:
         else:
             tagged = standing.reached_by(Spend(skill=request.skill, prompt_id=work.prompt_id))
             limits = [*standing.reached_by(work), *tagged, *standing.calls_reached(admitted, request.tool_use_id)]
+            limits += (each for each in standing.of_subscription() if each.is_reached)
         limits = list({each.name: each for each in limits}.values())
         self._warn(request, standing, limits)
         if limits and standing.budget.action != "warn":
             words = f"{_facts(limits, standing)}. Start no more subagents. The user can raise {self._keys(limits)}."
-            if request.caller:  # the user sees only a denial in the main conversation
+            # The user sees only a denial in the main conversation, and of several in one response only "Not run".
+            denied = self._memories[request.session].denied.setdefault(request.prompt_id, set())
+            is_second = not request.caller and len(denied) == 1 and request.tool_use_id not in denied
+            denied.update(() if request.caller else [request.tool_use_id])
+            if request.caller or is_second:
                 self._tell(request, words, USER, about="denials")
             return BUDGET_OPENING + words
         if request.starts in ("call", "indirect"):
@@ -139,6 +145,10 @@ def _facts(limits: list[Limit], standing: Standing) -> str:
 def _fact(limit: Limit, standing: Standing) -> str:
     if limit.key == "session_calls":
         return f"this session has made {limit.spent:,} of its {limit.allowed:,} subagent calls"
+    if limit.key.endswith("_percent"):
+        name, lifts = "weekly" if limit.key == "week_percent" else "five-hour", upcoming(float(limit.subject))
+        used = f"{limit.spent:g}% of the {name} limit is used"
+        return f"{used}, and subagents may only go up to {limit.allowed:g}% until it resets {lifts}"
     has_main = standing.budget.scope == "all"
     who = {
         "session_usd": "this session has" if has_main else "this session's subagents have",

@@ -1,5 +1,6 @@
 """`config.toml`."""
 
+import os
 import re
 import sys
 import tomllib
@@ -7,11 +8,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import platformdirs
 
 from .errors import UserError
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
+
+
+Percent = Annotated[float, msgspec.Meta(ge=0, le=100)]
 
 
 class Price(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,12 +43,14 @@ class Budget(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     action: Literal["warn", "block", "stop"] = "warn"
     call_usd: Amount | None = None
     day_usd: Amount | None = None
+    five_hour_percent: Percent | None = None
+    week_percent: Percent | None = None
     scope: Literal["subagents", "all"] = "all"
     skills: dict[str, SkillBudget] = {}
 
     def limits(self) -> dict[str, float]:
         """Those that are set, by their key under [budget]."""
-        own = {key: getattr(self, key) for key in ("session_usd", "session_calls", "call_usd", "day_usd")}
+        own = {key: getattr(self, key) for key in self.__struct_fields__ if key not in ("action", "scope", "skills")}
         of_skills = {f"skills.{name}.run_usd": each.run_usd for name, each in self.skills.items()}
         return {key: limit for key, limit in (own | of_skills).items() if limit is not None}
 
@@ -64,8 +69,14 @@ class Config(msgspec.Struct, forbid_unknown_fields=True):
     person: Annotated[str, msgspec.Meta(max_length=200)] | None = None
 
 
+def places() -> list[Path]:
+    """In the order of hooks/budget.sh."""
+    folders = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", Path.home() / "Library/Application Support"
+    return [Path(folder, "submetrics", "config.toml") for folder in folders]
+
+
 def path() -> Path:
-    return platformdirs.user_config_path("submetrics") / "config.toml"
+    return next(filter(os.path.exists, places()), places()[0])
 
 
 def load(file: Path | None = None, *, ignoring: str | None = None) -> Config:

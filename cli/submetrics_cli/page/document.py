@@ -12,7 +12,7 @@ import msgspec
 SCRIPTS = (
     *("calls.js", "figures.js", "elements.js", "steps.js", "route.js", "place.js", "search.js", "table.js"),
     *("plot.js", "notes.js", "totals.js", "breakdown.js", "days.js", "analyses.js", "versions.js", "details.js"),
-    *("session.js", "page.js"),
+    *("limits.js", "session.js", "page.js"),
 )
 
 

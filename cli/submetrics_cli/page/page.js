@@ -15,7 +15,8 @@ function breakdown(total, steps) {
   const colours = coloursOf(skillRows);
   const skill = steps.find(([field]) => field === "skill");
   const days = isOpen("day") && daysCard(total, skillRows, colours);
-  if (!skill) return [skillsCard(total, skillRows, colours), days, whyCards(analysis), calls, ...rest];
+  const limits = !steps.length && limitsCard();
+  if (!skill) return [skillsCard(total, skillRows, colours), days, limits, whyCards(analysis), calls, ...rest];
   const whole =
     !analysis &&
     element("p", {}, link(addressOf([skill]), `Versions, causes and advice for all of ${fullName(skill)}`));

@@ -35,7 +35,7 @@ function callFacts(call, ...more) {
   const denied = columns.denied[call] > 0 && span("status interrupted", `${columns.denied[call]} denied`);
   return span(
     "hint",
-    ...joined([flag, denied, ...["skill", "model", "type"].map((field) => fieldOf(field, call)), ...more]),
+    ...joined([flag, denied, ...["skill", "model", "type"].map((field) => namesIn([call], field).join(", ")), ...more]),
   );
 }
 
