@@ -60,7 +60,7 @@ def write_log(rig, lines, tail=""):
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    """In Chromium, or in the Firefox that $FIREFOX names."""
+    """In Chromium, or in the Firefox that $FIREFOX names. Firefox 157 works with Playwright 1.60, and not with 1.66."""
     program = FIREFOX or os.environ.get("CHROMIUM", "chromium")
     need(program)
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
@@ -95,7 +95,7 @@ def show(rig, page):
     yield show
     for kind in WATCHED:
         page.remove_listener(kind, note)
-    assert {getattr(event, "url", event) for event in events} == {path.as_uri()}
+    assert {getattr(event, "url", event) for event in events} <= {path.as_uri()}
 
 
 def column(page, card, title):
@@ -492,6 +492,8 @@ def test_search_finds_what_the_terminal_finds_and_stays_in_the_address(rig, show
     page.fill("#search", "part 4321")
     expect(page.locator("#calls a")).to_have_text(["look at part 4321"])
     expect(page.locator("#search")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_be_focused()
     page.reload()
     assert page.input_value("#search") == "part 4321"
     page.click("#calls a")

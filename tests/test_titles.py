@@ -186,3 +186,13 @@ def test_search_finds_calls_and_whole_sessions(rig):
     ]
     assert rig.json("sessions", "--search", "menu", "--skill", "review")["total"]["cost_usd"] == 1
     assert "branch or id matches 'gone'" in rig.run("sessions", "--search", "gone").stdout
+
+
+def test_a_late_title_is_no_new_work(rig):
+    session = rig.opened()
+    turn(rig, session.main())
+    before = rig.json("log"), rig.json("why")
+    session.write_title("late")
+    assert "the log has all work" in rig.run_process("doctor", code=1).stdout
+    rig.fire(session.event("Stop"))
+    assert (rig.json("log"), rig.json("why")) == before

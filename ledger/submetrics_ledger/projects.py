@@ -24,7 +24,7 @@ def matching_projects(wanted: str, known: Collection[str]) -> list[str]:
     if "/" not in wanted and wanted not in (".", "..", "~"):
         named = [project for project in known if project_name(project) == wanted]
         return named or [project for project in known if project + REDACTED == wanted]
-    if ending_so := [project for project in known if _slashed(project).endswith(f"/{wanted.rstrip('/')}")]:
+    if ending_so := [project for project in known if _slashed(project).endswith(f"/{wanted}")]:
         return ending_so
     path, home = os.path.abspath(os.path.expanduser(wanted)), os.path.expanduser("~")
     real = _real(path)

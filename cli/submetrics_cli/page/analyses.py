@@ -7,12 +7,14 @@ from submetrics_ledger.advice.finding import Habits
 from submetrics_ledger.call import Call
 from submetrics_ledger.charges import UNKNOWN, shown
 from submetrics_ledger.evidence import Evidence
+from submetrics_ledger.plan_use import points_per_run
 from submetrics_ledger.runs import Run, finished, runs_in, runs_of
 from submetrics_ledger.summary import grouped, sums_of
 from submetrics_ledger.versions import versions_of
 
 from ..habits import habits_behind
 from ..reports import causes, verdicts
+from ..reports.limits import on_points
 from ..reports.renderers import for_page
 from ..reports.selection import Selection
 from ..terminal import printable
@@ -69,7 +71,12 @@ def _versions(runs: list[Run], selection: Selection) -> Json:
         }
         for version, cells in zip(found, for_page(verdicts.sheet_of(found, scope)), strict=True)
     ]
-    remarks = [*verdicts.what_changed(found, prices), *verdicts.remarks_on(runs, found, scope, filters)]
+    points = points_per_run([each.runs for each in found], selection.windows, selection.logged)
+    remarks = [
+        *on_points([each.label for each in found], points),
+        *verdicts.what_changed(found, prices),
+        *verdicts.remarks_on(runs, found, scope, filters),
+    ]
     latest = next((each["cells"] for each, version in zip(described, found, strict=True) if version.is_in_use), None)
     return {
         "versions": described,

@@ -54,3 +54,8 @@ searchBox.oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(search, TYPING_MS);
 };
+searchBox.onkeydown = ({ key, isComposing }) => {
+  if (key !== "Enter" || isComposing) return;
+  search();
+  document.querySelector("h1").focus(); // on to the results, which also closes a phone's keyboard
+};

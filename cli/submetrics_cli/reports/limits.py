@@ -9,6 +9,7 @@ import click
 from submetrics_collector.clock import stamp
 from submetrics_collector.log.windows import Window
 from submetrics_ledger.plan_use import Share, Use, runs_out_at
+from submetrics_ledger.projects import project_names
 from submetrics_ledger.words import in_points, upcoming
 
 from ..terminal import console
@@ -110,7 +111,7 @@ def _history(uses: Sequence[Use], by: str) -> Sheet[Use]:
 def _names(shares: Sequence[Share], by: str) -> dict[str | None, str | None]:
     keys = [each.key for each in shares]
     if by == "project":
-        return cells.short_names(keys)
+        return project_names(keys)
     return {key: key[:8] if key and by == "session" else key for key in keys}
 
 
