@@ -1,4 +1,4 @@
-"""The interval on a change in the cost per run, checked by simulation. docs/skills.md has these figures."""
+"""The interval on a change in the cost per run, checked by simulation. docs/guide.md has these figures."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""The requests on the socket, one JSON object a line. docs/daemon.md has the replies."""
+"""The requests on the socket, one JSON object a line. docs/reliability.md has the replies."""
 
 from typing import Any, Literal
 

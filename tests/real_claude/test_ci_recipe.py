@@ -41,10 +41,11 @@ def test_a_job_leaves_a_redacted_log_of_all_that_it_spent_and_of_nothing_else(cl
 
 def test_the_gate_passes_and_then_fails_after_an_edit(claude):
     script = {"short": work(1), "long": work(4, usage={"output_tokens": 5000})}
-    grade = {"tests/grade.sh": "grep -q ok", ".gitignore": "submetrics\n"}
+    grade = {"grade.sh": "grep -q ok", ".gitignore": "submetrics\n"}
     claude.make_project(skill("review", "<<short>> Look.") | grade)
+    (claude.project / "grade.sh").chmod(0o755)
     edited = claude.project / ".claude/skills/review/SKILL.md"
     for text, code, words in (("<<brief>>", 0, "Passed: no variant"), ("<<long>>", 1, "Failed: after")):
         edited.write_text(*skill("review", text).values())
-        said, exited = run_recipe(claude, "compare.md", script, BASE="HEAD")
+        said, exited = run_recipe(claude, "guide.md", script, BASE="HEAD")
         assert (exited, words in said) == (code, True)
