@@ -44,13 +44,12 @@ def report(selection: Selection, wanted: str) -> Report:
     children = [each for each in members.values() if each.parent_agent_id == call.agent_id]
     total, charged = sums_of([call]), shown(charges_of([call], prices), is_of_one_skill=False)
     parts = [Call([part], prices) for part in call.parts]
-    models = list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
     path = next((each.path for each in Transcripts().of([call])), None)
 
     def draw() -> Iterator[Drawn]:
         yield Text(printable(cells.description(placed) or "(no description)"), "bold")
-        yield _facts(placed, selection.who([call]), models, parent)
-        yield _parts(parts)
+        yield _grid(facts_of(placed, selection.who([call]), parent))
+        yield parts_sheet(parts)
         if children:
             yield Text("What it started:", "bold")
             yield log.sheet_of(children, len(children), selection)
@@ -64,7 +63,7 @@ def report(selection: Selection, wanted: str) -> Report:
     def extras() -> Row:
         figures = ("status", "requests", "duration_ms", "total_tokens")
         return {
-            "model_ids": models,
+            "model_ids": _model_ids(call),
             "parts": [
                 {
                     "ts": stamp(each.ended),
@@ -85,7 +84,11 @@ def report(selection: Selection, wanted: str) -> Report:
     )
 
 
-def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) -> Table:
+def _model_ids(call: Call) -> list[str]:
+    return list(dict.fromkeys(used.model for part in call.parts for used in part.usage or () if used.model))
+
+
+def facts_of(call: Call, who: str | None, parent: Call | None) -> dict[str, str | None]:
     kinds = {
         "input": call.input_tokens,
         "output": call.output_tokens,
@@ -94,12 +97,12 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
     }
     skills = dict.fromkeys(call.field_of_part("skill", part.part) or "(none)" for part in call.parts)
     skill = call.skill and call.skill + (f" (version {call.skill_version})" if call.skill_version else "")
-    facts = {
+    return {
         "Id": call.agent_id,
         "Status": call.status,
         "Skill": ", then ".join(skills) if len(skills) > 1 else skill,
         "Type": call.subagent_type,
-        "Model": ", ".join(models) or call.model,
+        "Model": ", ".join(_model_ids(call)) or call.model,
         "Tokens": ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count),
         "Parent": call.parent_agent_id and f"{call.parent_agent_id} {(parent and cells.description(parent)) or ''}",
         "Session": call.session,
@@ -107,6 +110,9 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
         "Folder": call.line.cwd or call.project,
         "Branch": ", ".join(filter(None, (call.branch, call.pr))),
     }
+
+
+def _grid(facts: dict[str, str | None]) -> Table:
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for name, value in facts.items():
         if value:
@@ -114,7 +120,7 @@ def _facts(call: Call, who: str | None, models: list[str], parent: Call | None) 
     return grid
 
 
-def _parts(parts: list[Call]) -> Sheet[Call]:
+def parts_sheet(parts: list[Call]) -> Sheet[Call]:
     return Sheet(
         [
             count("Part", lambda part: part.line.part),
