@@ -672,7 +672,7 @@ def test_next_stays_under_the_mouse(show, page, width, address, count):
     assert page.text_content("#calls .pager span") == f"{count}–{count} of {count}"
 
 
-def test_a_narrow_window_sorts_by_any_column_and_cuts_a_paths_start(show, page):
+def test_a_narrow_window_sorts_by_any_column_and_keeps_a_paths_end(show, page):
     page.set_viewport_size({"width": 390, "height": 700})
     long = "feature/" + "long-" * 40 + "/the-end"
     show([call("a", 2_000_000, duration_ms=1000, branch=long, skill="word " * 99), call("b", duration_ms=9000)])
@@ -714,5 +714,6 @@ def test_one_expensive_run_does_not_flatten_the_chart_of_versions(show):
     )
     follow(page, "skills", "review")
     assert page.evaluate(f"{CHART}.scales.y.max") < 2
+    assert page.evaluate(f"{CHART}.data.datasets[2].data[3].y") == page.evaluate(f"{CHART}.scales.y.max")  # its line
     assert "1 run above the chart, at up to $90.00" in page.inner_text("#versions")
     assert column(page, "versions", "Per run") == ["$1.00", "$13.37"]

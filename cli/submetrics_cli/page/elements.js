@@ -25,7 +25,7 @@ const inPlainOrder = (text) =>
 
 const cut = (text, most) => inPlainOrder([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
-/** A path that is too long loses its start, and keeps its last name. */
+/** A path that is too long loses its middle, and keeps its last name. */
 function pathName(path) {
   const at = path.lastIndexOf("/");
   return at > 0 ? span("path", span("", path.slice(0, at)), span("", path.slice(at))) : span("clamped", path);
@@ -37,7 +37,7 @@ const hint = (text) => text && element("p", { className: "hint" }, text);
 const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
 const note = (text) => element("p", { className: "hint" }, ...withCode(text));
 const card = (id, title, ...children) =>
-  element("section", { id, className: "card" }, element("h2", {}, title), ...children);
+  element("section", { id, className: "card" }, element("h2", { tabIndex: -1 }, title), ...children);
 const capitalised = (word) => (word === "pr" ? "PR" : word[0].toUpperCase() + word.slice(1));
 const joined = (pieces) => pieces.filter(Boolean).flatMap((piece, index) => (index ? [" · ", piece] : [piece]));
 

@@ -38,14 +38,15 @@ function restorePlace({ movesFocus }) {
 
 /** Their own addresses would replace the view's, so they only move the focus. */
 function skipLinks() {
-  return Array.from(document.querySelectorAll("h1, h2"), (heading, index) => {
+  const skipTo = (target, text) => {
     const onclick = (event) => {
       event.preventDefault();
-      heading.tabIndex = -1;
-      heading.focus();
+      target.focus();
     };
-    return element("a", { href: "#", onclick }, index ? heading.textContent : "Skip to the content");
-  });
+    return element("a", { href: "#", onclick }, text);
+  };
+  const cards = Array.from(document.querySelectorAll("h2"), (heading) => skipTo(heading, heading.textContent));
+  return [skipTo(document.querySelector("h1"), "Skip to the content"), skipTo(searchBox, "Search"), ...cards];
 }
 
 history.scrollRestoration = "manual";

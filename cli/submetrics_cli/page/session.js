@@ -34,7 +34,7 @@ function callFacts(call, ...more) {
   const flag = status !== "completed" && span(`status ${status}`, status === "unknown" ? "status unknown" : status);
   const denied = columns.denied[call] > 0 && span("status interrupted", `${columns.denied[call]} denied`);
   return span(
-    "hint",
+    "hint clamped",
     ...joined([flag, denied, ...["skill", "model", "type"].map((field) => namesIn([call], field).join(", ")), ...more]),
   );
 }

@@ -17,7 +17,8 @@ function versionsCard({ versions, remarks }) {
     hint("Each point is a run, and each line a version's cost per run. A hollow point is a run that did not finish."),
     above.length > 0 &&
       hint(`▲ marks ${counted(above.length, "run")} above the chart, at up to ${dollars({ cost: above.at(-1) })}.`),
-    versions.some(({ perRun }) => perRun > top) && hint("A line above the chart is not drawn. The table has its cost."),
+    versions.some(({ perRun }) => perRun > top) &&
+      hint("A dashed line lies above the chart too. The table has its cost."),
     plot("The cost of each run, by version. A table follows.", (css) => runsChart(versions, top, css)),
     table({ id: "versions", fields, rows: versions.map((version) => version.cells), pageSize: 100 }),
     ...remarks.map(note),
@@ -76,7 +77,7 @@ function runsChart(versions, top, css) {
   );
   const levels = versions.flatMap(({ perRun: cost }, place) =>
     [-1, 1]
-      .map((side) => ({ x: place + side * 0.35, y: cost > top ? null : cost, cost }))
+      .map((side) => ({ x: place + side * 0.35, y: cost && Math.min(cost, top), cost }))
       .concat({ x: place + 0.5, y: null }),
   );
   const pointsOf = (finished) => ({
@@ -94,6 +95,8 @@ function runsChart(versions, top, css) {
     pointHitRadius: 0,
     borderColor: css("--text"),
     borderWidth: 2,
+    segment: { borderDash: ({ p0DataIndex }) => (levels[p0DataIndex].cost > top ? [4, 4] : []) },
+    clip: false,
     order: -1,
   };
   const runAt = ([hit], chart) => hit && chart.data.datasets[hit.datasetIndex].data[hit.index];
