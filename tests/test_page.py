@@ -717,3 +717,11 @@ def test_one_expensive_run_does_not_flatten_the_chart_of_versions(show):
     assert page.evaluate(f"{CHART}.data.datasets[2].data[3].y") == page.evaluate(f"{CHART}.scales.y.max")  # its line
     assert "1 run above the chart, at up to $90.00" in page.inner_text("#versions")
     assert column(page, "versions", "Per run") == ["$1.00", "$13.37"]
+
+
+def test_a_large_page_says_where_to_find_the_causes_that_it_leaves_out(show, monkeypatch):
+    monkeypatch.setattr("submetrics_cli.page.details.MOST_WITH_CAUSES", 1)
+    page = show([call("large", 9_000_000), call("plain"), call("latest", day="2026-02-08")])
+    for name in ("large", "plain", "latest"):
+        go(page, f"call={name}")
+        assert ("submetrics call ID" in page.inner_text(".opened")) == (name == "plain")

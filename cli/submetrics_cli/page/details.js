@@ -32,7 +32,11 @@ function openedCall(call, { facts, causes, parts }) {
     "div",
     { className: "opened" },
     element("dl", {}, ...pairs.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)])),
-    cellGrid("causes", ["Cause", "Tokens", "Cost", "Share"], causes.map(ofCause)),
+    causes
+      ? cellGrid("causes", ["Cause", "Tokens", "Cost", "Share"], causes.map(ofCause))
+      : note(
+          "So large a page has causes only for the latest and the most expensive calls. `submetrics call ID` has all.",
+        ),
     cellGrid("parts", ["Part", ...figures], parts.map(ofPart)),
   );
 }
