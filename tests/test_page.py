@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import stat
+import time
 import zlib
 
 import pytest
@@ -17,6 +18,7 @@ from submetrics_ledger.calls import Ledger
 from submetrics_ledger.config import Config
 from submetrics_ledger.prices import Prices
 from submetrics_ledger.summary import summarise
+from test_limits import HOUR, sample, store
 
 OFFLINE = [
     "--disable-background-networking",
@@ -725,3 +727,15 @@ def test_a_large_page_says_where_to_find_the_causes_that_it_leaves_out(show, mon
     for name in ("large", "plain", "latest"):
         go(page, f"call={name}")
         assert ("submetrics call ID" in page.inner_text(".opened")) == (name == "plain")
+
+
+def test_the_limits_are_drawn_window_by_window_and_only_for_a_subscriber(show, rig):
+    lines = [call("a")]
+    assert show(lines).locator("#limits").count() == 0
+    now = time.time()
+    store(rig, sample(now - 9 * HOUR, 100, now - 8 * HOUR))
+    store(rig, *(sample(now - ago, percent, now + HOUR) for ago, percent in ((900, 30), (40, 50))))
+    page = show(lines)
+    assert "2 five-hour windows, with a peak of 100%. 1 window ran out." in page.inner_text("#limits")
+    drawn = page.evaluate("Chart.getChart(document.querySelector('#limits canvas')).data.datasets[0].data")
+    assert [point["y"] for point in drawn] == [100, 100, None, 30, 50, 50, None]
