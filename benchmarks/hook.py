@@ -1,6 +1,7 @@
 """The hook beside the floor: Python starting with `json` and `socket`."""
 
 import itertools
+import json
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -67,7 +68,8 @@ def long_conversation(*, has_daemon: bool) -> None:
         unread = timed(stage, HOOK, session.event("SessionEnd"))
         stage.fire(session.event("SessionStart", source="resume"))
         floor, stop = medians(partial(timed, stage, FLOOR), one_more_turn, rounds=ROUNDS)
-        assert Path(stage.places.main.log).read_bytes().count(b"\n") == 400 + ROUNDS + 1
+        logged = Path(stage.places.main.log).read_bytes().splitlines()
+        assert len({json.loads(line)["prompt_id"] for line in logged}) == 400 + ROUNDS + 1
     how = "with the daemon" if has_daemon else "direct"
     report(f"Stop after one more turn of 20 MB, {how}", stop * 1000, "ms")
     report(f"Stop after one more turn of 20 MB, {how} / floor", stop / floor, "×", 0.9 if has_daemon else 1.35)
