@@ -21,6 +21,11 @@ ROUNDS = 60
 BUDGET = '[budget]\naction = "stop"\nsession_usd = 1000\nsession_calls = 1000\nday_usd = 1000\ncall_usd = 1000\n'
 
 
+def beside(floor: float, work: str, seconds: float, at_most: float) -> None:
+    report(work, seconds * 1000, "ms")
+    report(f"  / the floor of {floor * 1000:.0f} ms", seconds / floor, "×", at_most)
+
+
 def stops(stage: Stage) -> Timer:
     """Each call times the stop of a new subagent, so that each writes a line."""
     skill = stage.claude_folder / "skills/review/SKILL.md"  # so that its version is worked out too
@@ -44,14 +49,11 @@ def one_event() -> None:
             partial(timed, direct, FLOOR), *map(stops, (direct, served, large)), *ends, rounds=ROUNDS
         )
         assert served.ping()["written"] == ROUNDS + 1
-    report("the floor", floor * 1000, "ms")
-    for work, seconds in zip(("SubagentStop", "the same with the daemon"), hooks, strict=False):
-        report(work, seconds * 1000, "ms")
-    report("SubagentStop, 1 MB and 50 requests / floor", hooks[0] / floor, "×", 1.35)
-    report("the same with the daemon / floor", hooks[1] / floor, "×", 0.9)
+    beside(floor, "SubagentStop, 1 MB and 50 requests", hooks[0], 1.35)
+    beside(floor, "the same with the daemon", hooks[1], 0.9)
     report("the same with 300,000 lines in the log / a new log", hooks[2] / hooks[0], "×", 1.1)
-    report("Stop with no subagents / floor", hooks[3] / floor, "×", 1.1)
-    report("Stop with 500 subagents, all logged / floor", hooks[4] / floor, "×", 1.25)
+    beside(floor, "Stop with no subagents", hooks[3], 1.1)
+    beside(floor, "Stop with 500 subagents, all logged", hooks[4], 1.25)
 
 
 def long_conversation(*, has_daemon: bool) -> None:
@@ -71,8 +73,7 @@ def long_conversation(*, has_daemon: bool) -> None:
         logged = Path(stage.places.main.log).read_bytes().splitlines()
         assert len({json.loads(line)["prompt_id"] for line in logged}) == 400 + ROUNDS + 1
     how = "with the daemon" if has_daemon else "direct"
-    report(f"Stop after one more turn of 20 MB, {how}", stop * 1000, "ms")
-    report(f"Stop after one more turn of 20 MB, {how} / floor", stop / floor, "×", 0.9 if has_daemon else 1.35)
+    beside(floor, f"Stop after one more turn of 20 MB, {how}", stop, 0.9 if has_daemon else 1.35)
     report("SessionEnd with all of it unread", unread, "s", 1.5)
 
 
@@ -96,9 +97,9 @@ def checks() -> None:
             check(limited, busy, tool_name="Agent"),
             rounds=ROUNDS,
         )
-    report("a tool use with no budget / floor", unlimited / floor, "×", 0.2)
-    report("a tool use with a budget and 50 subagents running / floor", tool / floor, "×", 1.2)
-    report("starting a subagent under that budget / floor", call / floor, "×", 1.2)
+    beside(floor, "a tool use with no budget", unlimited, 0.2)
+    beside(floor, "a tool use with a budget and 50 subagents running", tool, 1.2)
+    beside(floor, "starting a subagent under that budget", call, 1.2)
 
 
 def status_line() -> None:
@@ -121,9 +122,9 @@ def status_line() -> None:
             partial(line, partial(running.work, [usage()])),
             rounds=ROUNDS,
         )
-    report("statusline when nothing has changed / floor", idle / floor, "×", 1.5)
-    report("statusline after a turn / floor", after_turn / floor, "×", 1.5)
-    report("statusline after a subagent's request / floor", after_request / floor, "×", 1.5)
+    beside(floor, "statusline when nothing has changed", idle, 1.5)
+    beside(floor, "statusline after a turn", after_turn, 1.5)
+    beside(floor, "statusline after a subagent's request", after_request, 1.5)
 
 
 def large_transcripts() -> None:
