@@ -7,8 +7,9 @@ const TRIES = 3;
 const NEWS_MS = 30_000;
 const facts = new Map(); // by subagent
 let newsShown = "";
-let limitsSeen = "[]";
-let storing;
+let limitsSeen = "";
+let since = `${Date.now()}`; // a change in how the session pays shows late, and holds from this time
+let storing = Promise.resolve();
 
 async function submetrics($, ...words) {
   const run = (program) => $.process.run([program, ...words], { env: { COLUMNS: "100" } });
@@ -24,12 +25,14 @@ async function client($, verb, ...words) {
 }
 
 async function storeLimits($, rateLimits) {
-  const [limits, now] = [JSON.stringify(rateLimits ?? []), `${Date.now()}`];
-  if (limits !== limitsSeen) {
-    limitsSeen = limits;
-    storing = $.session.id().then((id) => python($, "sample.py", [id, now, limits]));
+  const [limits, now, id] = [JSON.stringify(rateLimits ?? []), `${Date.now()}`, await $.session.id()];
+  if (id + limits !== limitsSeen) {
+    const words = [id, since, now, limits];
+    storing = storing.then(() => python($, "sample.py", words)).catch(() => {});
+    limitsSeen = id + limits;
+    if (rateLimits?.length) since = now;
   }
-  await storing?.catch(() => {});
+  await storing;
 }
 
 async function costs($) {

@@ -11,7 +11,7 @@ import pytest
 from rig import line, picked
 from submetrics_client import connection
 from submetrics_collector.clock import stamp
-from submetrics_collector.log import windows
+from submetrics_collector.log import outsiders, windows
 from submetrics_ledger.points import Work, shares_of
 from test_statusline import shows, status_line
 
@@ -144,6 +144,22 @@ def test_the_report_has_the_open_window_with_running_work_and_since_has_earlier_
     assert [picked(each, "used_percent", "ran_out") for each in earlier] == [(100, True), (50, False)]
     assert [picked(row, "key", "points") for row in earlier[1]["rows"]] == [("opus", 20)]
     assert "100% yes" in " ".join(rig.run("limits", "--since", "1d").stdout.split())
+
+
+def test_a_session_gets_no_points_while_it_pays_with_an_api_key(rig):
+    now, path = time.time(), rig.places.samples
+    outsiders.note(path, now, "s", has_limits=False)
+    assert not Path(path).exists()
+    spent = [("mine", "before", 700), ("mine", "key", 500), ("other", "beside", 500), ("mine", "after", 300)]
+    rig.write(
+        *(line(name, 200_000, session=own, attributed_skill=name, ts=stamp(now - ago)) for own, name, ago in spent)
+    )
+    store(rig, *(sample(now - ago, used, now + HOUR) for ago, used in ((900, 10), (690, 14), (490, 18), (290, 22))))
+    for ago, has_limits in ((800, True), (600, False), (550, False), (400, True)):
+        outsiders.note(path, now - ago, "mine", has_limits=has_limits)
+    [window] = rig.json("limits")["windows"]
+    assert {row["key"]: row["points"] for row in window["rows"]} == {"before": 4, "beside": 4, "after": 4}
+    assert Path(path).read_text().count("has_limits") == 2
 
 
 def test_the_status_line_stores_samples_and_an_idle_session_shows_the_latest(rig):

@@ -12,6 +12,7 @@ from submetrics_collector.claude.session import Session
 from submetrics_collector.claude.work import Call
 from submetrics_collector.context import Context
 from submetrics_collector.log import windows
+from submetrics_collector.log.outsiders import Outsiders
 from submetrics_collector.log.places import Places
 from submetrics_collector.sessions.owners import Owners, all_owners
 from submetrics_ledger.limits import Spend, counted_by
@@ -54,7 +55,8 @@ class Follower:
         calls = live.subagents if (live := self.sessions.get(session)) else []
         budget = self.current.config.budget
         has_percent = budget.five_hour_percent is not None or budget.week_percent is not None
-        sampled = windows.windows_in(self.places.samples, latest_only=True) if has_percent else []
+        has_limits = has_percent and not Outsiders.recent(self.places.samples).include(session)
+        sampled = windows.windows_in(self.places.samples, latest_only=True) if has_limits else []
         open_ones = list(windows.current(sampled, time.time()).values())
         return Standing(budget, calls, self._spends.get(session, []), self.today, open_ones)
 

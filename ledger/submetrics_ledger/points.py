@@ -89,7 +89,9 @@ def _rises(window: Window, rivals: Sequence[Window], work: Iterable[Work[K]]) ->
         rises.append(Rise(max([since, *switched]), level.time, level.percent - percent))
         since, percent = level.time, level.percent
     ends = [rise.end for rise in rises]
-    for each in (each for each in work if each.dollars and each.session not in strangers):
+    for each in work:
+        if not each.dollars or each.session in strangers or window.outsiders.include(each.session, each.end):
+            continue
         for rise in rises[bisect_left(ends, each.start) : bisect_left(ends, each.end) + 1]:
             if dollars := each.spent_by(rise.end) - each.spent_by(rise.start):
                 rise.spent[each.key] += dollars

@@ -51,8 +51,8 @@ def plan(claude):
     return plan
 
 
-def ask(claude, prompt, script=SCRIPT):
-    with claude.running(["-p", prompt, *claude.plugin, "--allowedTools", "Bash,Agent"], script) as process:
+def ask(claude, prompt, script=SCRIPT, *flags):
+    with claude.running(["-p", prompt, *flags, *claude.plugin, "--allowedTools", "Bash,Agent"], script) as process:
         process.communicate(timeout=120)
 
 
@@ -109,3 +109,40 @@ def test_the_status_line_leads_with_the_limits_and_warns_of_the_cache(claude, ri
         (rig.home / "later").touch()
         it.ask("<<commit>>", commit=3)
         it.until(r"cache expires in \d min, then a prompt costs \$0\.15")
+
+
+def test_a_session_that_goes_on_with_an_api_key_is_not_limited_until_it_returns(claude, rig, plan):
+    rig.budget(five_hour_percent=85, action="stop")
+    plan.used, subscriber, started = 90, (claude.api, claude.login), []
+    with rig.daemon():
+        for number, (claude.api, claude.login) in enumerate([subscriber, (FakeApi, {}), subscriber]):
+            plan.used = 90  # so the last session has no new figure to store
+            script = {f"turn{number}": [Step([waited("x", "a")])], "a": work(2)}
+            ask(claude, f"<<turn{number}>>", script, *["--continue"] * bool(number))
+            started.append([bill.actor for bill in claude.bills].count("a"))
+    assert (started, len({line["session"] for line in rig.main_lines()})) == ([0, 3, 0], 1)
+
+
+def test_work_with_an_api_key_gets_no_points(claude, rig, plan):
+    claude.make_project(FILES)
+    subscriber = claude.api, claude.login
+    for claude.api, claude.login, prompt in [
+        (*subscriber, "/commit"),
+        (FakeApi, {}, "/review"),
+        (*subscriber, "/commit"),
+    ]:
+        ask(claude, prompt)
+    five_hour, _ = rig.json("limits")["windows"]
+    assert {row["key"]: row["points"] for row in five_hour["rows"]} == pytest.approx({"commit": 12}, abs=3)
+
+
+def test_with_no_plugin_the_status_line_stores_the_samples(claude, rig, plan):
+    rig.claude_folder.mkdir()
+    status = {"type": "command", "command": f"{PROGRAM} statusline", "refreshInterval": 1}
+    (rig.claude_folder / "settings.json").write_text(json.dumps({"statusLine": status}))
+    claude.plugin = []
+    with terminal(claude, Scenario(SCRIPT, [], files=FILES)) as it:
+        it.start()
+        it.ask("/review", a=6)
+        it.until(rf"5h {plan.used}% ")
+    assert rig.json("limits")["windows"][0]["used_percent"] == plan.used

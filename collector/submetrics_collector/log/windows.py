@@ -1,10 +1,10 @@
-"""The windows of a subscription's limits, from the samples in a file beside the log. docs/limits.md has its format."""
+"""The windows of a subscription's limits, from their samples."""
 
 from __future__ import annotations
 
-import os
-
-from .. import files, values
+from .. import values
+from . import samples
+from .outsiders import Outsiders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Window:
         self.resets_at = resets_at
         self.week_resets_at = week_resets_at  # it tells accounts apart
         self.levels: list[Level] = []  # each is higher than the one before
+        self.outsiders = Outsiders()
 
     @property
     def began(self) -> float:
@@ -47,11 +48,12 @@ class Window:
 def windows_in(path: str, *, latest_only: bool = False) -> list[Window]:
     """In the order of their first samples. `latest_only` is quick, and may miss a window's earlier levels."""
     windows: list[Window] = []
-    samples = [
-        each for each in map(values.parse, _read(path, latest_only).split(b"\n")) if _is_figure(each.get("time"))
-    ]
-    for sample in sorted(samples, key=lambda each: each["time"]):
+    found = samples.read(path, TAIL_BYTES if latest_only else None)
+    for sample in found:
         add(windows, sample)
+    outsiders = Outsiders(found)
+    for window in windows:
+        window.outsiders = outsiders
     return windows
 
 
@@ -65,9 +67,7 @@ def note(path: str, sample: Json) -> list[Window]:
     """Store the sample if it says anything new. Return the latest windows."""
     windows = windows_in(path, latest_only=True)
     if add(windows, sample):
-        with open(files.open_private(path, os.O_RDWR | os.O_APPEND), "ab", buffering=0) as file:
-            is_torn = (size := file.tell()) and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * is_torn + values.encode(sample) + b"\n")  # in one write, so it needs no lock
+        samples.append(path, sample)
     return windows
 
 
@@ -76,7 +76,7 @@ def sample_of(time: float, session: object, limits: Json, *, is_fresh: bool) -> 
     known = {
         kind: {"used_percent": percent, "resets_at": resets_at}
         for kind, (percent, resets_at) in limits.items()
-        if kind in LENGTHS and _is_figure(percent) and _is_figure(resets_at)
+        if kind in LENGTHS and samples.is_figure(percent) and samples.is_figure(resets_at)
     }
     return {"time": round(time, 3), "session": values.text(session), "is_fresh": is_fresh, **known}
 
@@ -87,7 +87,7 @@ def add(windows: list[Window], sample: Json) -> bool:
     for kind in LENGTHS:
         percent = values.mapping(sample.get(kind)).get("used_percent")
         resets_at = _reset_in(sample, kind)
-        if not resets_at or percent is None or not _is_figure(percent):
+        if not resets_at or percent is None or not samples.is_figure(percent):
             continue
         window = window_for(windows, sample, kind)
         # A fall that is no stale figure means that the limit was reset early.
@@ -117,18 +117,4 @@ def _is_from_before_a_reset(percent: float, window: Window, windows: list[Window
 def _reset_in(sample: Json, kind: str) -> float | None:
     """None if it has passed, as in what an idle session still shows."""
     resets_at = values.mapping(sample.get(kind)).get("resets_at")
-    return resets_at if resets_at and _is_figure(resets_at) and resets_at > sample["time"] else None
-
-
-def _is_figure(value: object) -> bool:
-    number = values.number(value)
-    return number is not None and number < 2**37
-
-
-def _read(path: str, latest_only: bool) -> bytes:
-    try:
-        with files.open_regular(path) as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES) if latest_only else 0)
-            return file.read()
-    except OSError:
-        return b""
+    return resets_at if resets_at and samples.is_figure(resets_at) and resets_at > sample["time"] else None
