@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rig import PROGRAM, picked
+from submetrics_collector.log.outsiders import Outsiders
 
 from .fake_api import FakeApi, Step
 from .scenarios import Scenario, agent, skill, waited, work
@@ -27,6 +28,7 @@ SCRIPT = {
     "a": [*work(5, **PACED), Step(**PACED)],
     "commit": [*work(2, **PACED), Step(**PACED)],
 }
+GRADER = "---\ntype: regex\npattern: ok\n---\n"
 FILES = skill("review", "<<review>>") | skill("commit", "<<commit>>")
 
 
@@ -77,6 +79,20 @@ def test_try_gives_the_points_of_each_variant(claude, rig, plan):
     with claude.submetrics(arguments, SCRIPT) as process:
         rows = json.loads(process.communicate(timeout=240)[0])["rows"]
     assert [row["points_per_run"] for row in rows] == pytest.approx([16, 6], abs=2)
+
+
+@pytest.mark.parametrize("has_evals", [False, True])
+@pytest.mark.parametrize("has_key", [False, True])
+def test_a_subscribers_try_is_outside_the_limits_only_with_an_api_key(claude, rig, plan, has_evals, has_key):
+    claude.make_project(FILES | {"cases/it/prompt.md": "/commit", "cases/it/graders/it.md": GRADER})
+    ask(claude, "/review")
+    if has_key:
+        claude.api, claude.login = FakeApi, {}
+    arguments = ["try", "commit", "--runs", 1, "--yes", "--subagent-model", "haiku", *["--evals", "cases"] * has_evals]
+    with claude.submetrics(arguments, {}) as process:
+        process.communicate(timeout=240)
+    sessions = {each["session"] for each in rig.main_lines() if "experiment" in each}
+    assert list(map(Outsiders.recent(rig.places.samples).include, sessions)) == [has_key] * 4
 
 
 def test_with_an_api_key_nothing_is_stored(claude, rig):

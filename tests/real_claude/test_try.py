@@ -103,6 +103,21 @@ def test_two_versions_that_do_the_same_work_cost_the_same(claude):
     assert abs(after["change"]) < 0.03
 
 
+@pytest.mark.parametrize("manifest", [None, {"name": "acme"}], ids=["personal", "plugin"])
+def test_equal_versions_of_a_skill_outside_the_project_cost_the_same(claude, rig, manifest):
+    claude.api = MeteredApi
+    claude.make_project({})
+    root = rig.home / "acme" if manifest else rig.claude_folder
+    for folder, actor in ((rig.home / "copy", "old"), (root, "odd")):
+        put(folder / "skills/tidy/SKILL.md", text(actor))
+        if manifest:
+            put(folder / ".claude-plugin/plugin.json", json.dumps(manifest))
+    flags, name = (("--plugin-dir", root), "acme:tidy") if manifest else ((), "tidy")
+    _, after = tried(claude, "--runs", 2, "--against", rig.home / "copy", *ALLOWED, *flags, name=name)["rows"]
+    assert {"old", "odd"} < actors(claude)
+    assert abs(after["change"]) < 0.03
+
+
 def test_a_skill_that_does_nothing_is_worse_and_fails_the_gate(claude):
     edited(claude, "typed", "broken")
     _, after = tried(claude, "--runs", 4, "--check", "test -f done", "--fail-over", "20%", *ALLOWED, code=1)["rows"]

@@ -123,7 +123,7 @@ class Runner:
         )
         stream = played.stream
         run = self._read(stage, [stage.kept / TRANSCRIPTS], stream.session).run
-        self.spending.note_limits(stream.samples())
+        self.spending.note_limits(stream, run)
         if played.judge_usd:
             self.spending.log([self.spending.judging(stream.session)])
         attempt = Attempt(Cost(played.judge_usd), stream.billed_usd + played.judge_usd)

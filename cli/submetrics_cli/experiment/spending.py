@@ -2,13 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from submetrics_collector import clock, values
 from submetrics_collector.direct import deliver
-from submetrics_collector.log import windows
+from submetrics_collector.log import outsiders, windows
 from submetrics_collector.log.commit import lines_for
 from submetrics_collector.log.lines import line_with
 from submetrics_collector.log.places import Places
@@ -21,6 +21,7 @@ from submetrics_ledger.prices import Prices
 from submetrics_ledger.runs import Run, runs_of_one_skill
 
 from ..past_work import PastWork
+from .stream import Stream
 
 Json = dict[str, Any]
 LOCK_WAIT_S = 10
@@ -61,9 +62,11 @@ class Spending:
         ids = {"session": f"judge-{session}", "agent_id": "judge"}
         return line_with(ts=clock.stamp(time.time()), kind="side", accuracy="unknown", **ids, **self._marks)
 
-    def note_limits(self, samples: Iterable[Json]) -> None:
-        for sample in samples:
+    def note_limits(self, stream: Stream, run: Run | None) -> None:
+        for sample in stream.samples():
             windows.note(self._places.samples, sample)
+        if run and stream.session and stream.results and not stream.limits:
+            outsiders.note(self._places.samples, run.members[0].began, stream.session, has_limits=False)
 
     def log(self, records: list[Json]) -> None:
         if records:
