@@ -3,10 +3,13 @@
 import json
 import subprocess
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from rig import PROGRAM, costing, line, wait_until
+from submetrics_collector import cache
 from submetrics_collector.clock import stamp
 from submetrics_made_up.session import usage
 
@@ -110,3 +113,20 @@ def test_a_mistake_in_the_config_is_named(rig, session):
     rig.configure("[budget]\nsesion_usd = 5")
     figures = "$4.00 (subagents $3.00, 75%) · review $4.00"
     assert shows(rig, session, f"{figures} · config.toml has a mistake. Try `submetrics doctor`")
+
+
+def test_the_usual_cost_is_worked_out_though_claude_code_kills_the_status_line_and_its_children(rig, session):
+    rig.write(line("before", 100_000, session="earlier", ts=stamp(time.time() - 600)))
+    order = f"{rig.places.status_card}.order"
+
+    def is_under_way():
+        commands = [each.info["cmdline"] or [] for each in psutil.process_iter(["cmdline"])]
+        return [Path(words[0]).name[:6].lower() for words in commands if order in words] == ["python"]
+
+    with psutil.Popen([PROGRAM, "statusline"], stdin=subprocess.PIPE, env=rig.environment) as process:
+        process.stdin.write(json.dumps(session.event("Status")).encode())
+        process.stdin.close()
+        wait_until(is_under_way, 15)
+        for each in (*process.children(recursive=True), process):
+            each.kill()
+    wait_until(lambda: cache.load(rig.places.status_card).get("usual") == {"review": "$2.00"}, 15)

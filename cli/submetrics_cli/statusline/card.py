@@ -48,7 +48,7 @@ def card_for(places: Places, tariffs: set[Tariff], run: Json | None, samples: in
 
 
 def _make(places: Places, order: bytes, wait_s: float) -> None:
-    """In a session of its own, as Claude Code waits for our output to close, and may kill our group."""
+    """By a process that a shell leaves behind. When the next status line is due, Claude Code kills all our children."""
     import subprocess
 
     from submetrics_collector.log.logfile import lock
@@ -56,8 +56,12 @@ def _make(places: Places, order: bytes, wait_s: float) -> None:
     try:
         with lock(f"{places.status_card}.lock", 0) as held:
             files.replace(path := f"{places.status_card}.order", order)
-            command, quiet = [sys.executable, "-P", "-m", f"{__package__}.making", path], subprocess.DEVNULL
-            # It holds the lock for as long as it runs.
-            subprocess.Popen(command, stdin=held, stdout=quiet, stderr=quiet, start_new_session=True).wait(wait_s)
+            subprocess.Popen(
+                ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", f"{__package__}.making", path],
+                pass_fds=[held.fileno()],  # it holds the lock for as long as it runs
+                stdout=subprocess.PIPE,  # and this shows when it has ended
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            ).communicate(timeout=wait_s)
     except (OSError, subprocess.TimeoutExpired):
         return
