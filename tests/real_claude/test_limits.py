@@ -149,7 +149,7 @@ def test_work_with_an_api_key_gets_no_points(claude, rig, plan):
     ]:
         ask(claude, prompt)
     five_hour, _ = rig.json("limits")["windows"]
-    assert {row["key"]: row["points"] for row in five_hour["rows"]} == pytest.approx({"commit": 12}, abs=3)
+    assert [picked(row, "key", "runs") for row in five_hour["rows"]] == [("commit", 2)]
 
 
 def test_with_no_plugin_the_status_line_stores_the_samples(claude, rig, plan):
