@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .values import Json
 
-FORMAT = b"22"  # raise it when what a cache holds changes its shape
+FORMAT = b"23"  # raise it when what a cache holds changes its shape
 
 
 def load(path: str) -> Json:

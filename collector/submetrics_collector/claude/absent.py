@@ -32,7 +32,7 @@ def absent_calls(
     for name, status in statuses.items():
         agent, stretch = (
             Agent(name, [""], progress[name], session.context.parse),
-            conversation.asked_of(name)["stretch"],
+            conversation.launches.asked_of(name)["stretch"],
         )
         agent.read()
         agent.has_beginning = True
@@ -58,7 +58,7 @@ def _traces_of(session: Session, names: dict[str, str]) -> tuple[dict[str, Store
     progress, parse, dispatches = (
         {name: StoredRows() for name in names},
         session.context.parse,
-        session.conversation().dispatches,
+        session.conversation().launches.dispatches,
     )
     results: dict[str, Json] = {name: {} for name in names}
     times, marks = {}, [name.encode() for name in names]

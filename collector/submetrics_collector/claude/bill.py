@@ -75,7 +75,7 @@ def total_record(session: Session, total: Json, running: Container[str]) -> Json
 def _lost_calls(session: Session, stretches: list[Json]) -> list[str]:
     """The subagents that these started, and whose files are gone."""
     ids, on_disk = {each["id"] for each in stretches}, session.files.transcripts()
-    started = session.conversation().subagents().items()
+    started = session.conversation().launches.subagents().items()
     return [name for name, asked in started if asked.get("stretch") in ids and name not in on_disk]
 
 

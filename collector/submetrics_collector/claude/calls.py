@@ -33,8 +33,8 @@ def is_leftover(session: Session, agent: Agent, *, is_over: bool) -> bool:
         return True
     # A forked skill that has just begun looks the same, as it names no tool use and has no rows yet.
     if os.path.exists(session.files.path or "") and (agent.tool_use_id or agent.is_finished or is_over):
-        conversation = session.conversation()
-        return agent.tool_use_id not in conversation.dispatches and not conversation.launch_of(agent)
+        launches = session.conversation().launches
+        return agent.tool_use_id not in launches.dispatches and not launches.of(agent)
     return any(map(os.path.exists, session.files.project.transcripts_of(agent.id)))
 
 
@@ -43,14 +43,14 @@ def is_warm_up(session: Session, agent: Agent) -> bool:
     if agent.meta or not agent.has_beginning:
         return False
     is_lone_answer = agent.first_row.get("type") == "assistant" and len(agent.totals.requests) == 1
-    return (agent.task == "Warmup" or is_lone_answer) and agent.id not in session.conversation().launches
+    return (agent.task == "Warmup" or is_lone_answer) and agent.id not in session.conversation().launches.by_task
 
 
 def status_of(session: Session, agent: Agent, *, is_over: bool) -> str | None:
     """How a subagent ended, by what has been read of it. None while it may run."""
     if agent.ending:
         return agent.ending
-    if agent.may_have_ended and (agent.is_finished or session.conversation().has_completed(agent)):
+    if agent.may_have_ended and (agent.is_finished or session.conversation().launches.has_completed(agent)):
         return "completed"
     awaits_response = not agent.size and agent.gets_a_response
     return "interrupted" if is_over or (agent.is_finished and not awaits_response) else None

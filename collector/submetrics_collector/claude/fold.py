@@ -107,7 +107,7 @@ class Fold:
         status, origin = status_of(home, whole, is_over=is_over), origin_of(home, whole)
         setup = self._setup(home, origin, whole.meta, is_late=True) if status else {}
         record = record_of(home, whole, origin, status or "running", None, setup)
-        tool_use = whole.tool_use_id or home.conversation().launch_of(whole).get("tool_use")
+        tool_use = whole.tool_use_id or home.conversation().launches.of(whole).get("tool_use")
         if tool_use in self._known and name not in self._known:  # it was logged while nothing showed its id
             record["agent_id"] = tool_use
         if noted and not whole.totals.time.last_active:
@@ -168,7 +168,7 @@ class Fold:
                 stretch.rank = index < conversation.stretches.copied, *age
         run = run_of_stretch(session, {"prompt": conversation.prompt, "skill": None})
         work.turn = {"turn_id": conversation.prompt, "skill": run.skill, "prompt_id": run.prompt_id}
-        work.teams, work.title = conversation.teams, conversation.title.text
+        work.teams, work.title = conversation.launches.teams, conversation.title.text
         if conversation.stretches.has_sure_copies:
             work.copies = {each["id"] for each in stretches[: conversation.stretches.copied]}
         if self._is_for_log and conversation.totals:
@@ -218,15 +218,15 @@ class Fold:
     ) -> None:
         if not self._is_for_log:
             return
-        session, conversation, statuses = self.session, self.session.conversation(), {}
-        outcomes = {name: conversation.outcomes.get(name) for name in conversation.subagents()}
-        if conversation.nameless and self._main_is_over:
+        session, launches, statuses = self.session, self.session.conversation().launches, {}
+        outcomes = {name: launches.outcomes.get(name) for name in launches.subagents()}
+        if launches.nameless and self._main_is_over:
             logged = (name for name in known if not name.startswith(("main-", "total-")))
-            outcomes.update(conversation.nameless_calls([*on_disk, *logged]))
+            outcomes.update(launches.nameless_calls([*on_disk, *logged]))
         for name, outcome in outcomes.items():
             # A backfill looks again at a call that was logged with no transcript, as there may be more of it by now.
             is_due = not known.get(name) if self._is_backfill else name not in known and may_read(name)
-            if name in on_disk or not is_due or "stretch" not in conversation.asked_of(name):
+            if name in on_disk or not is_due or "stretch" not in launches.asked_of(name):
                 continue
             if os.path.exists(session.files.transcript_of(name)) or session.files.project.transcripts_of(name):
                 continue

@@ -55,8 +55,8 @@ def run_of_stretch(session: Session, stretch: Json) -> Origin:
     origin, conversation = Origin(), session.conversation()
     origin.prompt_id, run_skill = _run(session, conversation, stretch["prompt"])
     # A turn that a subagent's notification starts belongs to that subagent's skill, which may be a tag.
-    launch = conversation.launches.get(conversation.notifications.get(stretch["prompt"], ""), {})
-    tag, _ = split_tag(conversation.dispatches.get(launch.get("tool_use", ""), {}).get("description"))
+    launch = conversation.launches.by_task.get(conversation.notifications.get(stretch["prompt"], ""), {})
+    tag, _ = split_tag(conversation.launches.dispatches.get(launch.get("tool_use", ""), {}).get("description"))
     origin.skill, origin.attributed_by = _attribute(
         None, None if stretch["skill"] else tag, stretch["skill"] or run_skill, conversation
     )
@@ -71,8 +71,8 @@ def origin_of(session: Session, agent: Agent, event: Event | None = None) -> Ori
     ancestors = _ancestors(session, agent.id, origin.parent_id)
     lineage = [agent, *ancestors]
     root = lineage[-1]
-    launch = conversation.launch_of(root)
-    dispatch = conversation.dispatches.get(root.tool_use_id or launch.get("tool_use", ""), {})
+    launch = conversation.launches.of(root)
+    dispatch = conversation.launches.dispatches.get(root.tool_use_id or launch.get("tool_use", ""), {})
 
     asked = {**({} if ancestors else dispatch), **agent.asked, **(event.asked if event else {})}
     origin.tag, origin.description = split_tag(values.text(asked.get("description")))
@@ -123,7 +123,7 @@ def _run(session: Session, conversation: Conversation, prompt: str | None) -> tu
     while prompt in conversation.notifications and prompt not in seen:
         seen.add(prompt)
         task = conversation.notifications[prompt]
-        launch = conversation.launches.get(task, {})
+        launch = conversation.launches.by_task.get(task, {})
         earlier, its_skill = launch.get("prompt"), launch.get("skill")
         if not earlier:
             root = (_ancestors(session, task, session.opening(task).parent_id) or [session.opening(task)])[-1]
