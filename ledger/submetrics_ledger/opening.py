@@ -10,6 +10,7 @@ from .errors import UserError
 from .index import store
 from .index.logs import Progress, no_progress
 from .index.query import Query
+from .index.whole_log import split_logs
 from .price_keys import unmatched_keys
 from .prices import Prices
 from .scan import skipped_in
@@ -51,7 +52,7 @@ def opened(
             more = [f"and {skipped.unnamed:,} more"] * bool(skipped.unnamed)
             warnings.append(Doubt(f"Skipped {counted(skipped.count, 'damaged line')}:", [*skipped.named, *more]))
         warnings += map(Doubt, unmatched_keys(found.logged))
-        if found.has_several_logs and (split := found.logged.split_logs()):
+        if found.has_several_logs and (split := split_logs(found.logged.table)):
             warnings.append(Doubt(SPLIT_CALLS, split[:MOST_NAMED]))
         yield found
 

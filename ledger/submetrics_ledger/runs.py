@@ -12,6 +12,7 @@ from submetrics_collector.log.fields import COUNTED
 from .call import Call, Span
 from .cost import Cost
 from .filters import NONE
+from .index import whole_log
 from .index.query import Query
 from .membership import run_among
 from .scopes import Scope
@@ -138,8 +139,8 @@ def runs_of(calls: Iterable[Call], chosen: Query, *, per_session: bool = False) 
             members = run_among(work, partial(eq, skill)) if is_whole else [c for c in work if c.skill == skill]
             groups[skill, session, None if per_session else prompt] += members
 
-    runs, main_logged_from, over_budget = defaultdict(list), cache(chosen.main_logged_from), chosen.over_budget()
-    with_gaps = chosen.sessions_with_gaps()
+    runs, main_logged_from = defaultdict(list), cache(partial(whole_log.main_logged_from, chosen.table))
+    over_budget, with_gaps = whole_log.over_budget(chosen.table), whole_log.sessions_with_gaps(chosen.table)
     for (skill, session, _), members in sorted(groups.items(), key=lambda group: min(call.began for call in group[1])):
         members.sort(key=_order)
         versions = {member.skill_version for member in members if member.skill == skill} - {None}

@@ -8,6 +8,7 @@ from submetrics_collector import values
 
 from . import config
 from .index.query import Query
+from .index.whole_log import over_budget, sessions_with_gaps
 from .redaction import redacted, with_marks, with_pull_request
 from .scopes import with_main_logs
 
@@ -21,7 +22,7 @@ class Sharing(NamedTuple):
         return redacted(raw, self.keep) if self.redact else raw
 
     def lines_of(self, chosen: Query) -> Iterator[bytes]:
-        cut, with_gaps = chosen.over_budget().keys(), chosen.sessions_with_gaps()
+        cut, with_gaps = over_budget(chosen.table).keys(), sessions_with_gaps(chosen.table)
         raws = chosen.for_export().raw_lines(self.owners)
         if self.redact and "pr" in self.keep and "branch" not in self.keep:
             raws = (with_pull_request(raw, chosen.table.pull_requests) for raw in raws)

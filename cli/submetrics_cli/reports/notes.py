@@ -2,6 +2,7 @@
 
 from submetrics_ledger import config
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.index.whole_log import sessions_with_gaps
 from submetrics_ledger.summary import Sums
 from submetrics_ledger.words import TOO_LOW, UNPRICED, counted
 
@@ -48,7 +49,7 @@ def notes_on(query: Query, total: Sums) -> list[str]:
 
 def incomplete_sessions(query: Query) -> dict[str, set[str | None]]:
     """By the note that says what they lack."""
-    with_gaps, counts_side = query.sessions_with_gaps(), query.scope == "all" and query.filters.skill is None
+    with_gaps, counts_side = sessions_with_gaps(query.table), query.scope == "all" and query.filters.skill is None
     return {
         "no_main": query.sessions_without_main() if query.scope != "subagents" else set(),
         "gaps": with_gaps and with_gaps & query.names("session"),

@@ -3,6 +3,7 @@
 import time
 
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.index.whole_log import extent_of_log
 from submetrics_ledger.summary import local_period
 
 
@@ -15,7 +16,7 @@ def period_of(query: Query) -> str:
 
 
 def days_of_log(query: Query) -> str:
-    return " to ".join(dict.fromkeys(local_period("day", when) for when in query.extent_of_log())) or "empty"
+    return " to ".join(dict.fromkeys(local_period("day", when) for when in extent_of_log(query.table))) or "empty"
 
 
 def _local(when: float) -> str:

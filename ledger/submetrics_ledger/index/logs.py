@@ -91,6 +91,9 @@ class Logs:
         """By the name that each log was given."""
         return {name: seen.scan for name, seen in zip(self.names, self.seen.values(), strict=True)}
 
+    def name_of(self, number: int) -> str:
+        return self.names[self.places[number]]
+
     def found_at(self, places: Sequence[Place]) -> list[Found]:
         return [
             Found(self.places[log], offset, line)

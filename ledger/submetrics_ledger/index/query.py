@@ -4,9 +4,6 @@ The conditions pick rows, which are pieces of calls. So of a call that spans sev
 inside them counts.
 """
 
-import itertools
-import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -131,15 +128,6 @@ class Query:
             name for (name,) in self.table.select(self._rows(f"DISTINCT {self._column(key)}"), self.arguments) if name
         }
 
-    def extent_of_log(self) -> list[float]:
-        """When its first and its last call ended."""
-        edge = "(SELECT {}(ended) FROM pieces INDEXED BY by_time WHERE is_copy = 0 AND is_alone = {})"
-        [edges] = self.table.select(
-            f"SELECT {', '.join(itertools.starmap(edge.format, itertools.product(('min', 'max'), '01')))}"
-        )
-        times = [each for each in edges if each is not None]
-        return [min(times), max(times)] if times else []
-
     def count(self) -> int:
         return sum(count for calls in self._calls() for (count,) in self._select("count(*)", calls))
 
@@ -157,6 +145,11 @@ class Query:
                 else call
             )
 
+    def first_to_spend(self) -> Call | None:
+        """The whole call that has the earliest piece."""
+        first = self.table.select(f"{self._rows(HELD)} ORDER BY ended LIMIT 1", self.arguments)
+        return next((self._call_at(Held(*held), "") for held in first), None)
+
     def whole_calls(self) -> dict[Place, Call]:
         """With all their parts, whatever the filters cut."""
         found = ((Held(*held), side_line) for _, side_line, *held in self._held())
@@ -170,9 +163,7 @@ class Query:
         logs, found = self.table.logs, dict[Place, tuple[bytes, str | None]]()
         for _, side_line, *columns in self._held():
             held = Held(*columns)
-            found |= dict.fromkeys(
-                held.places, (side_line.encode(), held.person or owners.get(self._name_of(held.log)))
-            )
+            found |= dict.fromkeys(held.places, (side_line.encode(), held.person or owners.get(logs.name_of(held.log))))
         for place in sorted(found, key=lambda place: (logs.places[place[0]], place[1])):
             side_line, person = found[place]
             yield with_person(side_line or logs.raw_at(*place), person)
@@ -186,26 +177,6 @@ class Query:
     def total(self) -> Sums:
         by = ["skill"]  # which an index has in order
         return sums_over([tally for calls in self._calls(by, SUMMED) for _, tally in self._tallies(calls, by)])
-
-    def main_logged_from(self, session: str | None) -> float:
-        """When the first of its main lines began. A total vouches for its whole session."""
-        if self.table.select("SELECT 1 FROM pieces WHERE is_total AND session IS ?", (session,)):
-            return -math.inf
-        main = Query(self.table, scope=Scope.MAIN).of_session(session)
-        first = self.table.select(f"{main._rows(HELD)} ORDER BY ended LIMIT 1", main.arguments)
-        return min((self._call_at(Held(*held), "").started for held in first), default=math.inf)
-
-    def over_budget(self) -> dict[tuple[str | None, str | None], list[Call]]:
-        """By session and prompt, the work in which a budget denied or stopped something, whatever the filters."""
-        found = defaultdict(list)
-        for call in Query(self.table, index="INDEXED BY of_budget").where("over_budget").calls():
-            found[call.session, call.prompt_id].append(call)
-        return dict(found)
-
-    def sessions_with_gaps(self) -> set[str | None]:
-        """Those that had more work, by their totals, than the logs have lines for, whatever the filters."""
-        query = "SELECT session FROM pieces INDEXED BY of_gaps WHERE lacks_lines AND is_copy = 0"
-        return {session for (session,) in self.table.select(query)}
 
     def sessions_without_main(self) -> set[str | None]:
         """The chosen sessions that have subagents in the log, but no main conversation."""
@@ -228,12 +199,6 @@ class Query:
         query = self.where("unpriced_tokens")._rows("nullif(unpriced_model, ''), total(unpriced_tokens)")
         return {model: int(count) for model, count in self.table.select(f"{query} GROUP BY 1", self.arguments)}
 
-    def split_logs(self) -> list[str]:
-        """Those that hold a call's later parts, which could not be joined to its earlier ones."""
-        joined = "SELECT 1 FROM pieces AS own WHERE own.key = pieces.key AND own.later_parts != '' AND NOT own.is_split"
-        logs = self.table.select(f"SELECT DISTINCT log FROM pieces WHERE is_split AND NOT EXISTS ({joined})")
-        return sorted(self._name_of(log) for (log,) in logs)
-
     def _held(self, order: str = "logged", limit: int | None = None) -> list[Any]:
         rest = f"ORDER BY {ORDERS[order]} LIMIT {min(limit or MAX_ROWS, MAX_ROWS)}"
         return self._select(f"picked, side_line, {HELD}", *self._calls(), rest=rest)
@@ -242,7 +207,9 @@ class Query:
         lines = [decode(side_line.encode())] if side_line else self.table.logs.lines_at(held.places)
         for line in (each for each in lines if each.branch):
             line.pr = self.table.pull_requests.of(line.project, line.branch, line.pr, line.ts.timestamp())
-        call = Call(named(lines, held.person), self.table.prices, self._name_of(held.log), (held.log, held.offset))
+        call = Call(
+            named(lines, held.person), self.table.prices, self.table.logs.name_of(held.log), (held.log, held.offset)
+        )
         return call.shown_with(skill=None) if self.filters.tags_only and not call.is_tagged else call
 
     def _tallies(self, calls: str, by: Sequence[str]) -> list[tuple[Key, Tally]]:
@@ -253,12 +220,11 @@ class Query:
         sums, tallies = ", ".join(f"total({name})" for name in COUNTS), []
         for whole, partial, *row in self._select(f"{costs}, {sums}, {keys}", calls, rest=f"GROUP BY {keys}"):
             counts, (kind, *names) = dict(zip(COUNTS, map(int, row), strict=False)), row[len(COUNTS) :]
-            key = tuple(self._name_of(name) if of == "source" else name for of, name in zip(by, names, strict=True))
+            key = tuple(
+                self.table.logs.name_of(name) if of == "source" else name for of, name in zip(by, names, strict=True)
+            )
             tallies.append((key, Tally(kind, counts, _costs(f"[{whole or ''}]"), _costs(f"[{partial or ''}]"))))
         return tallies
-
-    def _name_of(self, log: int) -> str:
-        return self.table.logs.names[self.table.logs.places[log]]
 
     def _condition(self, key: str, wanted: str) -> tuple[str, *tuple[object, ...]]:
         known, wanted = self.names(key), composed(wanted)
