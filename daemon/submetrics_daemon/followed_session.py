@@ -59,10 +59,8 @@ class FollowedSession:
             *(spend for each in (*stretches, *priced.values()) for spend in each.spends),
         ]
         calls = [self._live(name, each.call, unlogged.get(name)) for name, each in priced.items()]
-        of_calls, main = (
-            _spending([each.call for each in priced.values()]),
-            _spending([each.call for each in stretches]),
-        )
+        subagents, turns = [each.call for each in priced.values()], [each.call for each in stretches]
+        of_calls, main = _spending(subagents), _spending(turns)
         pace = self._pace.note(time.monotonic(), of_calls.cost_usd or 0, prices)
         return LiveSession(
             session=session.files.id,
@@ -74,9 +72,7 @@ class FollowedSession:
             main=main if stretches else None,
             main_usd_per_minute=self._main_pace.note(time.monotonic(), main.cost_usd or 0, prices),
             title=found.title,
-            stand_in_title=None
-            if found.title
-            else stand_in_title([each.call for each in (*stretches, *priced.values())]),
+            stand_in_title=None if found.title else stand_in_title([*turns, *subagents]),
         )
 
     def _stretch(self, stretch: work.Stretch, prices: Prices) -> Priced:

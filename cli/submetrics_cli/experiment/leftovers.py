@@ -1,12 +1,12 @@
 """What Claude Code keeps of a run outside the run's folder."""
 
 import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from submetrics_client.environment import config_folder
+from submetrics_collector.claude.projects import encoded
 
 BY_SESSION = ("session-env", "file-history", "tasks")  # in the config folder
 
@@ -16,7 +16,7 @@ def collect(run: Path, target: Path, session: str | None = None) -> None:
 
     Among the user's own, `backfill` would take them for everyday work in a project that is gone.
     """
-    config, of_run = Path(config_folder()), f"*{re.sub('[^a-zA-Z0-9]', '-', run.name)}*"
+    config, of_run = Path(config_folder()), f"*{encoded(run.name)}*"
     # Claude Code names a folder after the project's path, which it cuts short if that is long.
     known = (path.parent for path in config.glob(f"projects/*/{session}.jsonl") if session)
     for folder in {*config.glob(f"projects/{of_run}"), *known}:

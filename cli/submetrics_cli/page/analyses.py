@@ -80,7 +80,7 @@ def _versions(runs: list[Run], selection: Selection) -> Json:
     latest = next((each["cells"] for each, version in zip(described, found, strict=True) if version.is_in_use), None)
     return {
         "versions": described,
-        "facts": for_page(verdicts.facts_of(found, scope)),
+        "facts": for_page(verdicts.facts_sheet(found, scope)),
         "latest": None if filters.that_cut_runs() else latest,
         "remarks": list(map(printable, remarks)),
     }

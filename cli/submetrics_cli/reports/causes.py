@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from msgspec import structs
 from rich.console import Group
 from rich.padding import Padding
 from rich.text import Text
@@ -60,7 +61,11 @@ def rows_of(charged: Charged, total: Sums, runs: int = 0) -> Iterator[Row]:
     for cause, charge in charged:
         usd = charge.cost.usd
         yield dict(
-            zip(COLUMNS, (*cause, round(charge.tokens), usd, _share(usd, total), _per_run(usd, runs)), strict=True)
+            zip(
+                COLUMNS,
+                (*cause, round(charge.tokens), usd, _share(usd, total.cost_usd), _per_run(usd, runs)),
+                strict=True,
+            )
         )
 
 
@@ -68,6 +73,11 @@ class Shown(NamedTuple):
     cause: Cause
     tokens: str
     cost: Cost
+
+
+def _shown(cause: Cause, charge: Charge, inexact_calls: int) -> Shown:
+    """Each cause bears the mark of a total that is too low."""
+    return Shown(cause, cells.tokens(round(charge.tokens)), structs.replace(charge.cost, inexact_calls=inexact_calls))
 
 
 def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> Sheet[Shown]:
@@ -79,17 +89,15 @@ def sheet_of(charged: Charged, total: Sums, runs: int = 0, hidden: int = 0) -> S
     ]
     if runs:
         columns.append(figure("Per run", lambda row: cells.typical(_per_run(row.cost.usd, runs), total)))
-    columns.append(share(lambda row: _share(row.cost.usd, total)))
-    mark = Cost(inexact_calls=total.inexact_calls)
-    rows = [Shown(cause, cells.tokens(round(charge.tokens)), charge.cost + mark) for cause, charge in charged]
+    columns.append(share(lambda row: _share(row.cost.usd, total.cost_usd)))
+    rows = [_shown(*each, total.inexact_calls) for each in charged]
     return Sheet(columns, rows, Shown(Cause("total"), cells.total_tokens(total), Cost.of(total)), hidden)
 
 
 def cells_of(cause: Cause, charge: Charge, whole: Cost) -> tuple[str, ...]:
     """A row of `sheet_of`, which is too slow to make for each of a page's calls."""
-    cost = Cost(charge.dollars, max(0, round(charge.unpriced_tokens)), whole.inexact_calls)
-    part = cost.dollars / whole.dollars if whole.dollars and cost.usd is not None else None
-    return *_names_of(cause), cells.tokens(round(charge.tokens)), str(cost), cells.percent(part)
+    _, tokens, cost = _shown(cause, charge, whole.inexact_calls)
+    return *_names_of(cause), tokens, str(cost), cells.percent(_share(cost.usd, whole.usd))
 
 
 @cache
@@ -128,8 +136,8 @@ def last_word_on(findings: list[Finding], evidence: Evidence, skill: str | None)
     return " ".join(words)
 
 
-def _share(dollars: float | None, total: Sums) -> float | None:
-    return dollars / total.cost_usd if dollars is not None and total.cost_usd else None
+def _share(dollars: float | None, whole: float | None) -> float | None:
+    return dollars / whole if dollars is not None and whole else None
 
 
 def _per_run(dollars: float | None, runs: int) -> float | None:

@@ -21,7 +21,7 @@ from .output import Drawn, Report, Row, most_rows
 from .selection import Selection
 from .verdicts import (
     called_rows,
-    facts_of,
+    facts_sheet,
     moved_rows,
     per_run,
     per_run_usd,
@@ -53,7 +53,7 @@ def report(selection: Selection, limit: int | None, form: str, *, per_session: b
         yield Text.assemble((printable(runs[0].skill or "(none)"), "bold"), facts, _headline(usual, versions, scope))
         if versions:
             yield sheet_of(versions, scope)
-            yield facts_of(versions, scope)
+            yield facts_sheet(versions, scope)
         yield from map(printable, on_points([each.label for each in versions], points))
         yield from map(printable, what_changed(versions, prices))
         if remarks := " ".join(remarks_on(runs, versions, scope, selection.chosen.filters)):

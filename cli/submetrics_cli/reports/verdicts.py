@@ -43,7 +43,7 @@ def sheet_of(versions: list[Version], scope: Scope) -> Sheet[Version]:
     return Sheet(columns, versions)
 
 
-def facts_of(versions: list[Version], scope: Scope) -> Sheet[Version]:
+def facts_sheet(versions: list[Version], scope: Scope) -> Sheet[Version]:
     def half(title: str, own: Scope) -> Column[Version]:
         return figure(title, lambda each: cost_per_run(each.runs, own) if scope in (Scope.ALL, own) else None)
 

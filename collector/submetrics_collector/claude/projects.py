@@ -21,8 +21,8 @@ def project_of_work(cwd: str, session: SessionFiles, home: str) -> str:
         return repository
     opening, above = session.opening_row(session.path), _folders_above(cwd)
     # The shell moves into subfolders. A session's files lie in a folder that is named for where it began.
-    name = _encoded(os.path.basename(session.project.folder))
-    began = next((each for each in above if _encoded(each) == name), values.text(opening.get("cwd")))
+    name = encoded(os.path.basename(session.project.folder))
+    began = next((each for each in above if encoded(each) == name), values.text(opening.get("cwd")))
     folder = began if began and began in above else cwd
     for marker in WORKTREES:
         before, found, _ = folder.replace("\\", "/").partition(marker)
@@ -40,7 +40,8 @@ def _folders_above(folder: str) -> list[str]:
     return [*(folder[:at] for at, each in enumerate(folder) if at and each in "/\\"), folder]
 
 
-def _encoded(path: str) -> str:
+def encoded(path: str) -> str:
+    """As Claude Code spells a path in the name of a folder."""
     return re.sub("[^a-zA-Z0-9]", "-", path)
 
 
@@ -49,5 +50,5 @@ def _is_in_git(row: values.Json) -> bool:
 
 
 def _was_in_git(folder: str, session: SessionFiles) -> bool:
-    others = Project(f"{os.path.dirname(session.project.folder)}/{_encoded(folder)}").main_transcripts(0)
+    others = Project(f"{os.path.dirname(session.project.folder)}/{encoded(folder)}").main_transcripts(0)
     return any(_is_in_git(session.opening_row(path)) for path in others[:1])
