@@ -52,7 +52,7 @@ def test_calls_that_are_checked_at_once_are_cut_at_the_limit(rig, session):
         answers = list(pool.map(lambda use: ask(rig, session, use=use), uses))
         assert answers.count(None) == 7
         again = [ask(rig, session, use=use) for use in uses]  # a repeated event counts once
-    assert list(map(bool, again)) == list(map(bool, answers))
+    assert [each and denial(each) for each in again] == [each and denial(each) for each in answers]
     assert sum("systemMessage" in each for each in (*answers, *again) if each) == 1
     assert all("7 of its 7" in denial(answer) for answer in answers if answer)
 

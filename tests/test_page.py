@@ -97,7 +97,8 @@ def show(rig, page):
     yield show
     for kind in WATCHED:
         page.remove_listener(kind, note)
-    assert {getattr(event, "url", event) for event in events} <= {path.as_uri()}
+    seen = {getattr(event, "url", event) for event in events}
+    assert seen == {path.as_uri()} or (FIREFOX and not seen)
 
 
 def column(page, card, title):
@@ -446,7 +447,7 @@ def test_a_skills_runs_verdict_causes_and_advice_are_the_terminals(rig, show):
     assert [point["y"] for point in points] == [run["cost_usd"] for run in skill["runs"]]
     assert column(page, "versions", "Verdict") == ["", skill["rows"][1]["verdict"]]
     assert column(page, "causes", "Cost") == [cells.dollars(row["cost_usd"]) for row in why["rows"][:10]]
-    assert {each["evidence"] in page.inner_text("#advice") for each in why["advice"]} == {True}
+    assert [each["evidence"] in page.inner_text("#advice") for each in why["advice"]] == [True] * 3
     assert column(page, "facts", "Models") == ["opus", "opus, sonnet"]
     assert all(
         day in rig.run("skill", "review", "-f", "week.jsonl").stdout for day in column(page, "facts", "First run")
