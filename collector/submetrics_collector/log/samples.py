@@ -16,9 +16,12 @@ def read(path: str, last_bytes: int | None = None, containing: bytes = b"") -> l
     try:
         with files.open_regular(path) as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - last_bytes) if last_bytes else 0)
-            found = [values.parse(raw) for raw in file if containing in raw]
+            data = file.read()
     except OSError:
         return []
+    if containing not in data:  # the daemon asks at each check of a budget, and this is the usual answer
+        return []
+    found = (values.parse(raw) for raw in data.split(b"\n") if containing in raw)
     return sorted((each for each in found if is_figure(each.get("time"))), key=lambda each: each["time"])
 
 
