@@ -1,6 +1,5 @@
 """Running backfill's jobs, with a process for each core."""
 
-import gc
 import os
 import signal
 import threading
@@ -9,6 +8,8 @@ from functools import partial
 
 from submetrics_collector.backfill.jobs import Job, Result, run, shared_project
 from submetrics_collector.context import Context
+
+from .start import collect_garbage_rarely
 
 WORTH_A_PROCESS_BYTES = 20_000_000
 
@@ -39,5 +40,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(20_000, 20, 100)  # most of what it makes is short-lived
+    collect_garbage_rarely()
     threading.Thread(target=watch, daemon=True).start()

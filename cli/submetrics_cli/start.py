@@ -15,9 +15,13 @@ def main() -> None:
 
         print_status_line()
     else:
-        # Most commands are short-lived. Looking for cycles as often as usual, and at the exit, takes a sixth of that.
-        gc.set_threshold(20_000, 20, 100)
-        atexit.register(gc.freeze)
+        collect_garbage_rarely()
         from .main import main as run_command
 
         run_command(prog_name="submetrics")
+
+
+def collect_garbage_rarely() -> None:
+    """Looking for cycles as often as usual, and at the exit, takes a sixth of a command's time."""
+    gc.set_threshold(20_000, 20, 100)
+    atexit.register(gc.freeze)

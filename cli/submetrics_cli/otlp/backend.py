@@ -11,6 +11,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
 from submetrics_ledger.errors import UserError
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.summary import local_period
 from submetrics_ledger.words import counted
 
@@ -72,7 +73,7 @@ class Backend:
 
 def _described(batch: list[tuple[ReadableSpan, Receipt]]) -> str:
     days = sorted(local_period("day", (span.end_time or 0) / 1e9) for span, _ in batch)
-    sessions = list(dict.fromkeys(str((span.attributes or {}).get("session.id"))[:8] for span, _ in batch))
+    sessions = list(dict.fromkeys(str((span.attributes or {}).get("session.id"))[:SHORT_ID] for span, _ in batch))
     whose = ", ".join(sessions[:MOST_TOLD]) + f" and {len(sessions) - MOST_TOLD} more" * (len(sessions) > MOST_TOLD)
     return (
         f" That was a batch of {counted(len(batch), 'span')}, of the sessions {whose}. --new does not send it again, "

@@ -48,7 +48,7 @@ function labelIn(step) {
   return codes.length === 1 ? labels[step[0]][codes[0]] : step[1];
 }
 
-const shortId = (id) => (/^[0-9a-f]{8}-/.test(id) ? id.slice(0, 8) : id);
+const shortId = (id) => (/^[0-9a-f]{8}-/.test(id) ? id.slice(0, SHORT_ID) : id);
 
 function fullName(step) {
   const [field, name] = step;

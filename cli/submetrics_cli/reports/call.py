@@ -10,6 +10,7 @@ from submetrics_ledger.call import Call
 from submetrics_ledger.charges import charges_of, shown
 from submetrics_ledger.errors import UserError
 from submetrics_ledger.index.query import Query
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.summary import sums_of
 from submetrics_ledger.turns import session_tree
 
@@ -28,7 +29,7 @@ def find_call(query: Query, wanted: str) -> tuple[Query, Call]:
     if not matches:
         raise UserError(f"no call within the scope and filters has an id like {wanted!r}. `submetrics log` lists them.")
     if len(matches) > 1:
-        named = ", ".join(f"{call.agent_id} in session {(call.session or '')[:8]}" for call in matches[:5])
+        named = ", ".join(f"{call.agent_id} in session {(call.session or '')[:SHORT_ID]}" for call in matches[:5])
         raise UserError(f"{len(matches):,} calls match {wanted!r}: {named}. Give more of the id, or --session too.")
     return query.of_session(matches[0].session).of_calls(matches), matches[0]
 

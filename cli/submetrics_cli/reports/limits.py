@@ -10,6 +10,7 @@ from submetrics_collector.clock import stamp
 from submetrics_collector.log.windows import Window
 from submetrics_ledger.plan_use import Share, Use, runs_out_at
 from submetrics_ledger.projects import project_names
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.words import in_points, upcoming
 
 from ..terminal import console
@@ -112,7 +113,7 @@ def _names(shares: Sequence[Share], by: str) -> dict[str | None, str | None]:
     keys = [each.key for each in shares]
     if by == "project":
         return project_names(keys)
-    return {key: key[:8] if key and by == "session" else key for key in keys}
+    return {key: key[:SHORT_ID] if key and by == "session" else key for key in keys}
 
 
 def on_points(labels: Sequence[str], points: Sequence[float | None]) -> Iterator[str]:

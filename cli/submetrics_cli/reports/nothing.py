@@ -7,6 +7,7 @@ from submetrics_ledger.filters import Filters
 from submetrics_ledger.index.query import Query
 from submetrics_ledger.projects import project_name
 from submetrics_ledger.scopes import Scope
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.words import counted
 
 from ..terminal import printable
@@ -46,7 +47,7 @@ def _reasons(logged: Query, filters: Filters) -> Iterator[str]:
 
 
 def _short(key: str, name: str) -> str:
-    return project_name(name) if key == "project" else name[:8] if key == "session" else name
+    return project_name(name) if key == "project" else name[:SHORT_ID] if key == "session" else name
 
 
 def _suggestion(wanted: str, known: set[str]) -> str:

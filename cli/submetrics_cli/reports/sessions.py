@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from submetrics_collector.clock import stamp
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.sessions import SessionSums, session_sums, stand_in_title
 from submetrics_ledger.summary import Sums
 
@@ -58,7 +59,7 @@ def _columns(titles: Names, people: Names, selection: Selection, total: Sums) ->
         figure("Tokens", lambda each: each.sums, cells.total_tokens),
     ]
     return [
-        text("Session", lambda each: each.sums.key and each.sums.key[:8]),
+        text("Session", lambda each: each.sums.key and each.sums.key[:SHORT_ID]),
         *[title] * any(titles.values()),
         *[who] * any(people.values()),
         name("Project", lambda each: selection.project_names[each.project], "(none)"),

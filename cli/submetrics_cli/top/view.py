@@ -13,6 +13,7 @@ from submetrics_daemon.live import LiveCall, LiveSession, Picture, Spending
 from submetrics_ledger.config import Budget
 from submetrics_ledger.cost import Cost
 from submetrics_ledger.projects import project_name
+from submetrics_ledger.search import SHORT_ID
 from submetrics_ledger.tree import Node, tree_of
 from submetrics_ledger.words import TOO_LOW, UNPRICED, counted
 
@@ -84,7 +85,7 @@ def _share(needs: list[int], room: float) -> list[int]:
 
 def _name(session: LiveSession) -> str:
     project = project_name(session.project or "")
-    return f"{session.session[:8]} {project if len(project) <= 16 else project[:15] + '…'}"
+    return f"{session.session[:SHORT_ID]} {project if len(project) <= 16 else project[:15] + '…'}"
 
 
 def _title(session: LiveSession) -> list[Text]:
