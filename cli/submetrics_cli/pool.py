@@ -9,7 +9,7 @@ from functools import partial
 from submetrics_collector.backfill.jobs import Job, Result, run, shared_project
 from submetrics_collector.context import Context
 
-from .start import collect_garbage_rarely
+from .garbage import collect_garbage_rarely
 
 WORTH_A_PROCESS_BYTES = 20_000_000
 

@@ -1,10 +1,10 @@
 """The program's entry point. Claude Code runs `statusline` every few seconds, so that does not wait for click."""
 
-import atexit
-import gc
 import sys
 
 from submetrics_client import ON_WINDOWS
+
+from .garbage import collect_garbage_rarely
 
 
 def main() -> None:
@@ -19,9 +19,3 @@ def main() -> None:
         from .main import main as run_command
 
         run_command(prog_name="submetrics")
-
-
-def collect_garbage_rarely() -> None:
-    """Looking for cycles as often as usual, and at the exit, takes a sixth of a command's time."""
-    gc.set_threshold(20_000, 20, 100)
-    atexit.register(gc.freeze)
