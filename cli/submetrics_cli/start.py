@@ -4,8 +4,6 @@ import sys
 
 from submetrics_client import ON_WINDOWS
 
-from .garbage import collect_garbage_rarely
-
 
 def main() -> None:
     if sys.platform == "win32":
@@ -15,6 +13,8 @@ def main() -> None:
 
         print_status_line()
     else:
+        from .garbage import collect_garbage_rarely
+
         collect_garbage_rarely()
         from .main import main as run_command
 
